@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Functions that install missing tools, shared by ./bazelw and the scripts in tools/. Each returns
+# at once when there is nothing to do, and otherwise installs or exits saying what to install.
+
+FEEDLINE_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/feedline
+
+die() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+# need_debian_packages LIST: each line of the file LIST is a package and a file that it provides.
+need_debian_packages() {
+  local package file missing=() as_root=()
+  while read -r package file; do
+    [[ -z $package || $package == \#* ]] || compgen -G "$file" >/dev/null || missing+=("$package")
+  done <"$1"
+  ((${#missing[@]} > 0)) || return 0
+
+  command -v apt-get >/dev/null ||
+    die "feedline needs your system's equivalents of these Debian 12 packages:" "  ${missing[*]}"
+  if ((EUID != 0)); then
+    as_root=(sudo)
+    sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v 2>/dev/null; } ||
+      die "feedline needs some packages, and installing them takes root. Run this as root:" \
+        "  apt-get update && apt-get install ${missing[*]}"
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get -qq update >&2 || true # The lists at hand may be good enough.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+    install -y --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+    die "Could not install these packages: ${missing[*]}"
+}
+
+# need_conda_package SPEC PREFIX PROGRAM: makes PREFIX/bin/PROGRAM from conda-forge's SPEC.
+need_conda_package() {
+  local spec=$1 prefix=$2 program=$3 conda
+  [[ ! -x $prefix/bin/$program ]] || return 0
+  conda=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
+  [[ -n $conda ]] ||
+    die "feedline needs ${spec/=/ }. Do one of these, then run the command again:" \
+      "  - put ${spec/=/ } on PATH as \`$program\`;" \
+      "  - put micromamba, mamba or conda on PATH (none needs root), to have it installed for you."
+  echo "Installing $spec from conda-forge in $prefix" >&2
+  mkdir -p "$(dirname "$prefix")"
+  (
+    flock 9
+    [[ ! -x $prefix/bin/$program ]] || exit 0
+    rm -rf "$prefix"
+    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$spec" </dev/null >&2 ||
+      { rm -rf "$prefix" && exit 1; }
+  ) 9>"$prefix.lock" || die "Could not install $spec with $conda."
+}

@@ -1,0 +1,103 @@
+"""The macros that every feedline target is declared with."""
+
+# Set on each target and not in .bazelrc, so that they hold in an embedder's workspace too.
+_COPTS = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    # Option structs are filled with designated initializers that leave fields at their defaults.
+    "-Wno-missing-field-initializers",
+    # GCC 12 reports overlaps that cannot happen in std::string's operator+.
+    "-Wno-restrict",
+]
+
+def _include_folder():
+    return ("feedline/" + native.package_name()).rstrip("/")
+
+def feedline_library(name, copts = [], **kwargs):
+    """A cc_library whose `hdrs` are included as "feedline/<package>/<file>"."""
+    native.cc_library(
+        name = name,
+        copts = _COPTS + copts,
+        include_prefix = _include_folder(),
+        linkstatic = True,
+        **kwargs
+    )
+
+def feedline_binary(name, copts = [], **kwargs):
+    """A cc_binary."""
+    native.cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+
+def feedline_test(name, copts = [], deps = [], size = "small", **kwargs):
+    """A cc_test with GoogleTest's main() and GoogleMock. Tag it "tsan" or "asan" to add those runs."""
+    native.cc_test(
+        name = name,
+        size = size,
+        copts = _COPTS + copts,
+        linkstatic = True,
+        deps = deps + [Label("//third_party:gtest")],
+        **kwargs
+    )
+
+def feedline_generate(name, tool, outs, args, srcs = [], **kwargs):
+    """Runs a feedline_binary to make files.
+
+    The tool is built for the target platform, which saves compiling its libraries a second time.
+
+    Args:
+      name: The target.
+      tool: The program.
+      outs: The files that it writes.
+      args: Its command line, with genrule's substitutions, such as "$(OUTS)" or "> $@".
+      srcs: The files that it reads.
+      **kwargs: Passed to the genrule.
+    """
+    native.genrule(
+        name = name,
+        srcs = srcs + [tool],
+        outs = outs,
+        cmd = "$(execpath {}) {}".format(tool, args),
+        **kwargs
+    )
+
+def feedline_proto(name, srcs, deps = [], **kwargs):
+    """A C++ library of messages, included as "feedline/<package>/<file>.pb.h".
+
+    Files import each other as "feedline/<package>/<file>.proto". That is also their name in
+    protobuf's registry, where they must not clash with TensorFlow's.
+
+    Args:
+      name: The library.
+      srcs: .proto files of this package.
+      deps: The feedline_proto targets of this package that `srcs` import, as ":name".
+      **kwargs: Passed to the library.
+    """
+    folder = _include_folder()
+    protoc = Label("//third_party:protoc")
+    sources = [src.removesuffix(".proto") + ".pb.cc" for src in srcs]
+    headers = [src.removesuffix(".proto") + ".pb.h" for src in srcs]
+    native.filegroup(name = name + "_protos", srcs = srcs + [dep + "_protos" for dep in deps])
+    native.genrule(
+        name = name + "_protoc",
+        srcs = [name + "_protos"],
+        outs = sources + headers,
+        cmd = " && ".join([
+            "work=$$(mktemp -d)",
+            "mkdir -p $$work/" + folder,
+            "cp $(SRCS) $$work/" + folder,
+            "$(execpath {}) -I$$work --cpp_out=$$work {}".format(
+                protoc,
+                " ".join([folder + "/" + src for src in srcs]),
+            ),
+            "mv $$work/{}/*.pb.* $(RULEDIR)".format(folder),
+            "rm -r $$work",
+        ]),
+        tools = [protoc],
+    )
+    feedline_library(
+        name = name,
+        srcs = sources,
+        hdrs = headers,
+        deps = deps + [Label("//third_party:protobuf")],
+        **kwargs
+    )
