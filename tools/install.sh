@@ -51,3 +51,12 @@ need_conda_package() {
       { rm -rf "$prefix" && exit 1; }
   ) 9>"$prefix.lock" || die "Could not install $spec with $conda."
 }
+
+# need_venv FOLDER: makes a Python virtual environment there.
+need_venv() {
+  [[ ! -x $1/bin/pip ]] || return 0
+  python3 -c 'import ensurepip, os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' \
+    2>/dev/null || need_debian_packages <(printf '%s\n' \
+    "python3-dev /usr/include/python3*/Python.h" "python3-venv /usr/lib/python3*/ensurepip")
+  python3 -m venv --clear "$1" || die "Could not make a virtual environment in $1."
+}

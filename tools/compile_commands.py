@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Writes compile_commands.json, for clangd and clang-tidy, from Bazel's own command lines."""
+
+import json
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# Flags that only GCC knows, and flags that name an output (with the number of words to drop).
+_DROPPED = {"-fno-canonical-system-headers": 1, "-Wno-restrict": 1, "-MD": 1, "-MF": 2, "-o": 2}
+
+
+def _bazel(*arguments: str) -> str:
+    command = [str(ROOT / "bazelw"), *arguments, "--ui_event_filters=-info", "--noshow_progress"]
+    return subprocess.check_output(command, cwd=ROOT, text=True)
+
+
+def _for_clang(arguments: list[str], output_base: str) -> list[str]:
+    kept, skip = ["clang++", "-Wno-unknown-warning-option"], 1
+    for word in arguments:
+        skip = skip or _DROPPED.get(word, 0)
+        if skip:
+            skip -= 1
+        else:
+            kept.append(f"{output_base}/{word}" if word.startswith("external/") else word)
+    return kept
+
+
+def main() -> None:
+    # Generated headers and the "feedline/..." include folders exist only after a build.
+    _bazel("build", "//...", "--output_groups=compilation_prerequisites_INTERNAL_")
+    output_base = _bazel("info", "output_base").strip()
+    query = 'mnemonic("CppCompile", //...)'
+    graph = json.loads(_bazel("aquery", query, "--output=jsonproto", "--noinclude_artifacts"))
+    commands = [
+        {
+            "directory": str(ROOT),
+            "file": action["arguments"][action["arguments"].index("-c") + 1],
+            "arguments": _for_clang(action["arguments"], output_base),
+        }
+        for action in graph["actions"]
+    ]
+    (ROOT / "compile_commands.json").write_text(json.dumps(commands, indent=1))
+
+
+if __name__ == "__main__":
+    main()
