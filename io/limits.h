@@ -1,0 +1,34 @@
+// Bounds on what input can make the library allocate. Going past one is RESOURCE_EXHAUSTED.
+#ifndef FEEDLINE_IO_LIMITS_H_
+#define FEEDLINE_IO_LIMITS_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "feedline/io/status.h"
+
+namespace feedline {
+
+enum class Limit {
+  kRecordBytes,    // One record, line or whole file.
+  kInflatedBytes,  // One compressed string, once inflated.
+  kTensorBytes,    // One tensor.
+  kGraphBytes,     // A graph or schema file.
+  kNesting,        // Messages within messages, in graphs, schemas and saved state.
+};
+
+// Limits hold for the whole process. Each starts from its environment variable, if that is set.
+int64_t GetLimit(Limit limit);
+void SetLimit(Limit limit, int64_t value);
+
+// An error that names `what`, the limit and how to raise it, if `amount` is past the limit.
+Status CheckLimit(Limit limit, uint64_t amount, std::string_view what);
+
+// "record_bytes" and so on. The variable is FEEDLINE_MAX_ and this name in capitals.
+std::string_view LimitName(Limit limit);
+std::span<const Limit> AllLimits();
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_IO_LIMITS_H_

@@ -1,0 +1,15 @@
+#include "feedline/kernels/all_kernels.h"
+
+#include "feedline/kernels/core_kernels.h"
+
+namespace feedline {
+
+const KernelRegistry& AllKernels() {
+  static const KernelRegistry* const registry = [] {
+    auto* kernels = new KernelRegistry(CoreKernels());
+    return kernels;
+  }();
+  return *registry;
+}
+
+}  // namespace feedline

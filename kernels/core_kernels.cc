@@ -1,0 +1,16 @@
+#include "feedline/kernels/core_kernels.h"
+
+#include "feedline/kernels/families.h"
+
+namespace feedline {
+
+const KernelRegistry& CoreKernels() {
+  static const KernelRegistry* const registry = [] {
+    auto* kernels = new KernelRegistry;
+    RegisterControlKernels(*kernels);
+    return kernels;
+  }();
+  return *registry;
+}
+
+}  // namespace feedline

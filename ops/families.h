@@ -1,0 +1,26 @@
+// Each function defines one family of ops, in the file of the same name.
+#ifndef FEEDLINE_OPS_FAMILIES_H_
+#define FEEDLINE_OPS_FAMILIES_H_
+
+#include "feedline/runtime/graph/op_def.h"
+
+namespace feedline::ops {
+
+void DefineArrayOps(OpRegistry& ops);
+void DefineControlOps(OpRegistry& ops);
+void DefineDatasetOps(OpRegistry& ops);
+void DefineDecodeOps(OpRegistry& ops);
+void DefineExampleOps(OpRegistry& ops);
+void DefineFileOps(OpRegistry& ops);
+void DefineImageOps(OpRegistry& ops);
+void DefineMathOps(OpRegistry& ops);
+void DefineQueueOps(OpRegistry& ops);
+void DefineRandomOps(OpRegistry& ops);
+void DefineReaderOps(OpRegistry& ops);
+void DefineSparseOps(OpRegistry& ops);
+void DefineStringOps(OpRegistry& ops);
+void DefineVariableOps(OpRegistry& ops);
+
+}  // namespace feedline::ops
+
+#endif  // FEEDLINE_OPS_FAMILIES_H_

@@ -1,0 +1,75 @@
+// The blocking core that all four kinds of queue share.
+#ifndef FEEDLINE_QUEUES_QUEUE_H_
+#define FEEDLINE_QUEUES_QUEUE_H_
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "feedline/runtime/resource/channel.h"
+
+namespace feedline {
+
+enum class QueueKind { kFifo, kPaddingFifo, kPriority, kRandomShuffle };
+
+struct QueueSpec {
+  QueueKind kind = QueueKind::kFifo;
+  // The components of a row. A priority queue's first is the priority, a scalar int64.
+  DataTypeList dtypes = {};
+  // One for each component, or none for any shapes. Only a padding queue may leave sizes unknown.
+  PartialShapeList shapes = {};
+  int64_t capacity = -1;  // Negative means unbounded.
+  // Of a random-shuffle queue.
+  int64_t min_after_dequeue = 0;
+  int64_t seed = 0;
+  int64_t seed2 = 0;
+};
+
+// What the tensors given to Enqueue are.
+enum class EnqueueMode {
+  kOne,    // One row.
+  kMany,   // Stacked rows, from one step.
+  kSteps,  // Stacked rows that stand for as many calls with kOne.
+};
+
+enum class DequeueMode {
+  kOne,    // One row, not stacked.
+  kMany,   // Exactly n rows.
+  kUpTo,   // n rows, or what is left once the queue is closed.
+  kSteps,  // The rows that up to n calls with kOne would give without waiting, and at least one.
+};
+
+// Thread-safe and fair: waiting enqueues, and waiting dequeues, are served in order of arrival.
+// A method that takes a WaitSite may park there, as wait.h describes; call it again with the same
+// arguments once woken.
+class Queue : public Channel {
+ public:
+  static StatusOr<std::shared_ptr<Queue>> Create(QueueSpec spec);
+
+  virtual const QueueSpec& spec() const = 0;
+  // Says how `other` differs, if it cannot describe this queue.
+  virtual Status CheckSameSpec(const QueueSpec& other) const = 0;
+
+  // Rows enter as room appears. With no site, those that do not fit join the backlog and the call
+  // returns at once. CANCELLED if the queue is closed.
+  virtual Status Enqueue(std::span<const Tensor* const> components, EnqueueMode mode,
+                         WaitSite* site) = 0;
+
+  // Sets `components`, one for each of spec().dtypes, unless it parks. OUT_OF_RANGE, or the error
+  // of the runner that failed, if the queue is closed and has too few rows.
+  virtual Status Dequeue(int64_t n, DequeueMode mode, WaitSite& site,
+                         std::span<Tensor> components) = 0;
+
+  // Closes behind the waiting enqueues. CANCELLED if it is closed already.
+  virtual Status Close(WaitSite& site) = 0;
+  // Closes now, failing the waiting enqueues and dropping the backlog.
+  virtual void CloseAndCancel() = 0;
+
+  virtual int64_t size() const = 0;
+  virtual bool closed() const = 0;
+};
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_QUEUES_QUEUE_H_

@@ -1,0 +1,123 @@
+#include "feedline/runtime/graph/graph.h"
+
+#include <algorithm>
+
+namespace feedline {
+namespace {
+
+constexpr size_t kLongestComparedName = 200;
+
+size_t EditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  for (size_t j = 0; j < row.size(); ++j) row[j] = j;
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+// Feeds values to StableHash so that different sequences of them give different bytes.
+struct Hasher {
+  template <typename T>
+  requires std::is_arithmetic_v<T> || std::is_enum_v<T>
+  void operator()(T value) {
+    hash = StableHash({reinterpret_cast<const char*>(&value), sizeof(value)}, hash);
+  }
+  void operator()(std::string_view text) {
+    (*this)(text.size());
+    hash = StableHash(text, hash);
+  }
+  void operator()(const PartialShape& shape) { (*this)(ToString(shape)); }
+  void operator()(const DeferredTensor& tensor) { (*this)(tensor.digest); }
+  void operator()(const EmptyList& /*list*/) { (*this)(size_t{0}); }
+  void operator()(const UnsupportedAttr& attr) { (*this)(attr.kind); }
+  void operator()(const Tensor& tensor) {
+    (*this)(tensor.dtype());
+    (*this)(ToString(tensor.shape()));
+    if (tensor.dtype() == DT_STRING) {
+      for (std::string_view text : tensor.flat<std::string_view>()) (*this)(text);
+    } else if (!IsIndirect(tensor.dtype())) {
+      (*this)(std::string_view(tensor.data(), tensor.byte_size()));
+    }
+  }
+  template <typename T>
+  void operator()(const std::vector<T>& items) {
+    (*this)(items.size());
+    for (const T& item : items) (*this)(item);
+  }
+
+  uint64_t hash = StableHash("");
+};
+
+}  // namespace
+
+StatusOr<int> Graph::AddNode(NodeDef node) {
+  if (node.name.empty()) {
+    return errors::InvalidArgument("node number ", num_nodes(), " has no name");
+  }
+  if (!ids_.emplace(node.name, num_nodes()).second) {
+    return errors::InvalidArgument("two nodes are named ", Quote(node.name));
+  }
+  nodes_.push_back(std::move(node));
+  return num_nodes() - 1;
+}
+
+int Graph::FindNode(std::string_view name) const {
+  const auto found = ids_.find(name);
+  return found == ids_.end() ? -1 : found->second;
+}
+
+StatusOr<int> Graph::GetNode(std::string_view name) const {
+  if (const int id = FindNode(name); id >= 0) return id;
+  std::vector<std::pair<size_t, std::string_view>> similar;
+  const size_t most_edits = name.size() / 3;
+  for (const auto& [other, id] : ids_) {
+    if (name.size() > kLongestComparedName) break;
+    if (other.ends_with(Cat('/', name))) {
+      similar.emplace_back(0, other);
+    } else if (other.size() <= name.size() + most_edits) {
+      if (const size_t edits = EditDistance(name, other); edits <= most_edits) {
+        similar.emplace_back(edits, other);
+      }
+    }
+  }
+  std::ranges::sort(similar);
+  std::string hint;
+  for (size_t i = 0; i < std::min<size_t>(similar.size(), 3); ++i) {
+    hint += Cat(i == 0 ? "; similar names: " : ", ", Quote(similar[i].second));
+  }
+  return errors::NotFound(source ? Quote(source->path) : "the graph", " has no node ", Quote(name),
+                          hint);
+}
+
+bool Graph::Has(int id, Trait trait) const {
+  const OpDef* op = ops_->Find(nodes_[id].op).def;
+  return op != nullptr && op->Has(trait);
+}
+
+uint64_t Fingerprint(const Graph& graph) {
+  Hasher hasher;
+  for (int id = 0; id < graph.num_nodes(); ++id) {
+    const NodeDef& node = graph.node(id);
+    hasher(node.name);
+    hasher(node.op);
+    hasher(node.inputs);
+    for (const auto& [name, value] : node.attrs) {
+      hasher(name);
+      std::visit(hasher, value);
+    }
+  }
+  return hasher.hash;
+}
+
+uint64_t StableHash(std::string_view bytes, uint64_t hash) {
+  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  return hash;
+}
+
+}  // namespace feedline

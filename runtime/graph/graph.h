@@ -1,0 +1,90 @@
+// A dataflow graph, with the queue runners that keep its queues full.
+#ifndef FEEDLINE_RUNTIME_GRAPH_GRAPH_H_
+#define FEEDLINE_RUNTIME_GRAPH_GRAPH_H_
+
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feedline/runtime/graph/node.h"
+
+namespace feedline {
+
+// Runs its enqueue ops over and over, and closes the queue when all of them have ended.
+struct QueueRunnerDef {
+  std::string queue;
+  std::vector<std::string> enqueue_ops;
+  std::string close_op;   // May be empty.
+  std::string cancel_op;  // Kept for export. Closing a session needs none.
+  // The errors that mean the end of the input. Empty means OUT_OF_RANGE alone.
+  std::vector<StatusCode> end_codes;
+};
+
+// A string in a constant that a path map has rewritten.
+struct RemappedPath {
+  std::string original;
+  std::string old_prefix;
+  std::string new_prefix;
+
+  std::string current() const { return new_prefix + original.substr(old_prefix.size()); }
+};
+
+// Where a loaded graph came from.
+struct GraphSource {
+  std::string path;
+  // Of the nodes as stored, before paths were rewritten. See Fingerprint.
+  uint64_t fingerprint = 0;
+  std::vector<RemappedPath> remapped_paths;
+};
+
+// Nodes are checked only when a fetch needs them, so a graph may hold ops that feedline does not
+// have. Nodes may be added while a session exists, but not during a call to it.
+class Graph {
+ public:
+  // `ops` must outlive the graph.
+  explicit Graph(const OpRegistry& ops) : ops_(&ops) {}
+
+  const OpRegistry& ops() const { return *ops_; }
+
+  // Returns the node's id, counted from 0. Its inputs need not exist yet. Fails if the name is
+  // empty or taken.
+  StatusOr<int> AddNode(NodeDef node);
+
+  int num_nodes() const { return static_cast<int>(nodes_.size()); }
+  const NodeDef& node(int id) const { return nodes_[id]; }
+  // For use before any session exists.
+  AttrMap& mutable_attrs(int id) { return nodes_[id].attrs; }
+
+  // -1 if there is none.
+  int FindNode(std::string_view name) const;
+  // The same, or NOT_FOUND with the names that come closest.
+  StatusOr<int> GetNode(std::string_view name) const;
+
+  // Whether the op of a node is known and has `trait`. Does not check the node.
+  bool Has(int id, Trait trait) const;
+
+  // The runners as declared. If there are none, a session infers them: see FindQueueRunners.
+  std::vector<QueueRunnerDef> queue_runners;
+  // From the name of a variable's node to that of its initializer, where they were declared.
+  std::map<std::string, std::string> initializers;
+  // Set by LoadGraph. A loaded graph may write files only if its session allows that.
+  std::optional<GraphSource> source;
+
+ private:
+  const OpRegistry* ops_;
+  std::deque<NodeDef> nodes_;
+  std::map<std::string, int, std::less<>> ids_;
+};
+
+// A hash of the nodes' names, ops, inputs and attrs that is the same in every process and release.
+// It tells whether a snapshot belongs to a graph. For a loaded graph, see `source` instead.
+uint64_t Fingerprint(const Graph& graph);
+
+// The hash behind it and behind DeferredTensor::digest: 64-bit FNV-1a.
+uint64_t StableHash(std::string_view bytes, uint64_t hash = 0xcbf29ce484222325);
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_RUNTIME_GRAPH_GRAPH_H_

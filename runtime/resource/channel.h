@@ -1,0 +1,40 @@
+// A queue, as far as the scheduler of queue runners needs to know it.
+#ifndef FEEDLINE_RUNTIME_RESOURCE_CHANNEL_H_
+#define FEEDLINE_RUNTIME_RESOURCE_CHANNEL_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "feedline/runtime/resource/resource.h"
+#include "feedline/runtime/resource/wait.h"
+#include "feedline/runtime/stats.h"
+
+namespace feedline {
+
+// A runner's enqueue never waits. Rows that do not fit join the queue's backlog, which is saved
+// with the queue, and the runner waits for room before it starts its next step instead.
+class Channel : public Resource {
+ public:
+  static constexpr std::string_view kKind = "queue";
+
+  // Whether a runner should produce more: the backlog is empty, or would be if the capacity were
+  // `slack` rows larger.
+  virtual bool HasRoom(int64_t slack) const = 0;
+  // Parks `site` until HasRoom(slack).
+  virtual void AwaitRoom(int64_t slack, WaitSite& site) = 0;
+
+  // Closes the queue behind its backlog, without waiting. If `cause` is an error, the dequeues that
+  // find too few rows get it in place of OUT_OF_RANGE.
+  virtual void Finish(const Status& cause) = 0;
+
+  // From now on, rows leave the backlog one step's worth at a time, and only when a dequeue cannot
+  // go on without them. What a dequeue gets then depends on the order of arrival, and not on
+  // timing.
+  virtual void AdmitOnDemand() = 0;
+
+  virtual QueueStats stats() const = 0;
+};
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_RUNTIME_RESOURCE_CHANNEL_H_

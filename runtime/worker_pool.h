@@ -1,0 +1,34 @@
+// The threads that do a session's background work.
+#ifndef FEEDLINE_RUNTIME_WORKER_POOL_H_
+#define FEEDLINE_RUNTIME_WORKER_POOL_H_
+
+#include <functional>
+#include <memory>
+
+namespace feedline {
+
+// Thread-safe. Posting takes a lock, so a task should be a chunk of work and not one record. A task
+// must not wait for another task: there may be only one thread.
+class WorkerPool {
+ public:
+  // 0 means one thread for each core that the process may use. They start at the first Post, with
+  // all signals blocked.
+  explicit WorkerPool(int threads);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  // Runs the tasks that are left and joins the threads. Not to be called from a task.
+  ~WorkerPool();
+
+  int threads() const { return threads_; }
+  void Post(std::function<void()> task);
+
+ private:
+  struct Workers;
+
+  const int threads_;
+  const std::unique_ptr<Workers> workers_;
+};
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_RUNTIME_WORKER_POOL_H_
