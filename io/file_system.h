@@ -1,0 +1,112 @@
+// The one seam between feedline and storage. Every error names the path.
+#ifndef FEEDLINE_IO_FILE_SYSTEM_H_
+#define FEEDLINE_IO_FILE_SYSTEM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feedline/io/limits.h"
+#include "feedline/io/status.h"
+
+namespace feedline {
+
+// A file open for reading.
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+
+  // Reads from `offset` and returns how many bytes came. That may be fewer than were asked for;
+  // zero means the end of the file. If the file has a size, any thread may read at any offset.
+  // If not, each read must start where the last one ended.
+  virtual StatusOr<size_t> Read(uint64_t offset, std::span<char> out) = 0;
+
+  // The size when the file was opened. A pipe or a device has none.
+  virtual std::optional<uint64_t> size() const = 0;
+
+  // How many bytes a read should ask for to be worth its cost. Remote storage wants megabytes.
+  virtual size_t preferred_read_bytes() const { return 0; }
+};
+
+// A file open for writing from its start. Used by one thread at a time.
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+
+  // Hands all of `bytes` to the system, with no buffering. A full disk is RESOURCE_EXHAUSTED.
+  virtual Status Write(std::string_view bytes) = 0;
+
+  // Finishes the file. Fails if any write has failed.
+  virtual Status Close() = 0;
+};
+
+enum class WriteMode {
+  // Empties the file and writes into it.
+  kInPlace,
+  // The path keeps its old contents until Close() succeeds, and has all of the new ones, durably,
+  // afterwards. A file that is destroyed without Close() leaves no trace.
+  kAtomic,
+};
+
+struct FileInfo {
+  enum class Kind { kFile, kFolder, kStream };
+
+  Kind kind = Kind::kFile;
+  uint64_t size = 0;
+};
+
+// Safe to use from several threads. Missing paths are NOT_FOUND, forbidden ones PERMISSION_DENIED,
+// and a folder in place of a file FAILED_PRECONDITION.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  virtual StatusOr<std::unique_ptr<InputFile>> Open(const std::string& path) = 0;
+
+  // Follows symbolic links.
+  virtual StatusOr<FileInfo> Stat(const std::string& path) = 0;
+
+  // The names in a folder, in any order, without "." and "..".
+  virtual StatusOr<std::vector<std::string>> List(const std::string& folder) = 0;
+
+  // The files and folders that match, sorted; none is no error. As in TensorFlow, `*`, `?` and
+  // `[a-z]` match within one part of the path, leading dots included, `\` escapes, and matches of a
+  // pattern with no folder before its first wildcard start with "./". Built on Stat and List.
+  virtual StatusOr<std::vector<std::string>> Glob(const std::string& pattern);
+
+  // The next two are UNIMPLEMENTED unless overridden, which suits read-only storage.
+  virtual StatusOr<std::unique_ptr<OutputFile>> Create(const std::string& path, WriteMode mode);
+  // Makes `folder` and any missing parents. It may exist already.
+  virtual Status CreateFolders(const std::string& folder);
+
+  // The name by which the operating system knows `path`, for a library that opens files itself, as
+  // LMDB does. UNIMPLEMENTED unless overridden.
+  virtual StatusOr<std::string> NativePath(const std::string& path);
+};
+
+// The machine's own files.
+std::shared_ptr<FileSystem> LocalFileSystem();
+
+// Reads until `out` is full or the file ends, and returns how many bytes came.
+StatusOr<size_t> ReadFully(InputFile& file, uint64_t offset, std::span<char> out);
+
+// All of a file or a pipe. One that is past `limit` is refused before it is read.
+StatusOr<std::string> ReadWholeFile(FileSystem& files, const std::string& path, Limit limit);
+
+// Creates or replaces a file with WriteMode::kAtomic. Its folder must exist.
+Status WriteFileAtomically(FileSystem& files, const std::string& path, std::string_view contents);
+
+// `folder` and `name` with one slash between them; just `name` if `folder` is empty.
+std::string JoinPath(std::string_view folder, std::string_view name);
+
+// What comes before the last slash: "a/b" for "a/b/c", "/" for "/a", and "" for "a".
+std::string_view FolderOf(std::string_view path);
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_IO_FILE_SYSTEM_H_
