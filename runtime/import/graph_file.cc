@@ -1,0 +1,190 @@
+#include "feedline/runtime/import/graph_file.h"
+
+#include <algorithm>
+#include <climits>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "feedline/io/limits.h"
+#include "feedline/runtime/import/wire_scan.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "google/protobuf/text_format.h"
+
+namespace feedline::loading {
+namespace {
+
+using namespace std::string_view_literals;  // NOLINT(google-build-using-namespace)
+
+enum class Kind { kGraph, kMetaGraph, kSavedModel };
+
+constexpr std::string_view kExpected = "expected a GraphDef, a MetaGraphDef or a SavedModel";
+constexpr std::string_view kSpaces = " \t\r\n\f\v";
+
+bool IsNameCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '>'; }
+
+// Each kind holds the next simpler one in field 2, and a GraphDef has its nodes in field 1. Only
+// at the right depth does that lead to something with a name and an op.
+std::optional<Kind> BinaryKind(std::string_view bytes) {
+  std::optional<Kind> found;
+  std::optional<std::string_view> graph = bytes;
+  for (const Kind kind : {Kind::kGraph, Kind::kMetaGraph, Kind::kSavedModel}) {
+    if (!graph) break;
+    const std::string_view node = FirstField(*graph, 1).value_or("");
+    const std::string_view op = FirstField(node, 2).value_or("");
+    if (FirstField(node, 1) && !op.empty() && std::ranges::all_of(op, IsNameCharacter))
+      found = kind;
+    graph = FirstField(*graph, 2);
+  }
+  return found;
+}
+
+// By the name of the first field.
+std::optional<Kind> TextKind(std::string_view text) {
+  const auto skip_to = [&](size_t position) {
+    text.remove_prefix(std::min(position, text.size()));
+  };
+  for (skip_to(text.find_first_not_of(kSpaces)); text.starts_with('#');
+       skip_to(text.find_first_not_of(kSpaces))) {
+    skip_to(text.find('\n'));
+  }
+  const std::string_view name(text.begin(), std::ranges::find_if_not(text, IsNameCharacter));
+  skip_to(text.find_first_not_of(kSpaces, name.size()));
+  if (text.find_first_of(":{<") != 0) return std::nullopt;
+  const auto among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (among({"node", "versions", "version", "library", "debug_info"})) return Kind::kGraph;
+  if (among({"meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def",
+             "asset_file_def", "object_graph_def"})) {
+    return Kind::kMetaGraph;
+  }
+  if (among({"saved_model_schema_version", "meta_graphs"})) return Kind::kSavedModel;
+  return std::nullopt;
+}
+
+// What people pass by mistake.
+std::string DescribeOtherFile(std::string_view bytes) {
+  if (bytes.find_first_not_of(kSpaces) == std::string_view::npos) return "an empty file";
+  if (bytes.starts_with("\x1F\x8B")) return "a gzip file; unpack it first";
+  if (bytes.starts_with("PK\3\4")) return "a zip archive; unpack it first";
+  if (bytes.starts_with("\x89HDF")) return "an HDF5 file, which holds no input pipeline";
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    return "UTF-16 text; save it as UTF-8";
+  }
+  if (bytes.starts_with("version https://git-lfs")) {
+    return "a Git LFS pointer; get the file itself with `git lfs pull`";
+  }
+  if (bytes.starts_with("model_checkpoint_path") ||
+      bytes.ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB")) {
+    return "part of a checkpoint; its graph is the file that ends in .meta";
+  }
+  // A record starts with a 64-bit length and has 16 bytes of framing.
+  if (bytes.size() >= 16 && bytes.substr(4, 4) == "\0\0\0\0"sv &&
+      bytes.substr(8, 4) != "\0\0\0\0"sv) {
+    return "what looks like a TFRecord file; `feedline cat` prints those";
+  }
+  return Cat("a file that starts with ", Quote(bytes.substr(0, 24)));
+}
+
+int NestingLimit() {
+  return static_cast<int>(std::min<int64_t>(GetLimit(Limit::kNesting), INT_MAX));
+}
+
+// Counts brackets, so that the limit holds for the fields that the parser skips too.
+Status CheckTextNesting(std::string_view text) {
+  const int limit = NestingLimit();
+  int depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '#') {
+      i = std::min(text.find('\n', i), text.size());
+    } else if (c == '"' || c == '\'') {
+      for (++i; i < text.size() && text[i] != c && text[i] != '\n'; ++i) i += text[i] == '\\';
+    } else if (c == '}' || c == '>' || c == ']') {
+      depth = std::max(depth - 1, 0);
+    } else if ((c == '{' || c == '<' || c == '[') && ++depth > limit) {
+      const auto line = std::ranges::count(text.substr(0, i), '\n') + 1;
+      return CheckLimit(Limit::kNesting, depth, Cat("line ", line));
+    }
+  }
+  return OkStatus();
+}
+
+// Keeps the first error. Warnings are about the fields that are skipped on purpose.
+struct FirstError : google::protobuf::io::ErrorCollector {
+  void AddError(int line, int column, const std::string& message) override {
+    if (!status.ok()) return;
+    status = errors::InvalidArgument("line ", line + 1, ", column ", column + 1, ": ",
+                                     Printable(message.substr(0, 300)));
+  }
+  Status status;
+};
+
+Status ParseText(std::string_view text, google::protobuf::Message& message) {
+  FL_RETURN_IF_ERROR(CheckTextNesting(text));
+  FirstError error;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.AllowUnknownField(true);
+  parser.AllowUnknownExtension(true);
+  google::protobuf::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
+  if (!parser.Parse(&input, &message)) error.AddError(0, 0, "syntax error");
+  return error.status;
+}
+
+Status ParseBinary(std::string_view bytes, google::protobuf::Message& message) {
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                               static_cast<int>(bytes.size()));
+  input.SetRecursionLimit(NestingLimit());
+  if (message.ParseFromCodedStream(&input) && input.ConsumedEntireMessage()) return OkStatus();
+  return ExplainParseFailure(bytes, *message.GetDescriptor());
+}
+
+proto::MetaGraphDef ChooseGraph(proto::SavedModel& model) {
+  auto& graphs = *model.mutable_meta_graphs();
+  if (graphs.empty()) return {};
+  auto chosen = std::find_if(graphs.begin(), graphs.end(), [](const proto::MetaGraphDef& graph) {
+    return std::ranges::any_of(graph.collection_def(),
+                               [](const auto& entry) { return entry.key() == "queue_runners"; });
+  });
+  if (chosen == graphs.end()) chosen = graphs.begin();
+  if (graphs.size() > 1) {
+    Warn(Cat("the SavedModel holds ", graphs.size(), " graphs; using the one tagged ",
+             Quote(absl::StrJoin(chosen->meta_info_def().tags(), ","))));
+  }
+  return std::move(*chosen);
+}
+
+}  // namespace
+
+StatusOr<proto::MetaGraphDef> ParseGraphFile(std::string_view bytes) {
+  FL_RETURN_IF_ERROR(CheckLimit(Limit::kGraphBytes, bytes.size(), "the graph"));
+  if (bytes.size() >= INT_MAX) {
+    return errors::ResourceExhausted("a graph holds under 2 GiB, found ", bytes.size(), " bytes");
+  }
+  std::optional<Kind> kind = BinaryKind(bytes);
+  const auto parse = kind ? ParseBinary : ParseText;
+  if (!kind) {
+    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    kind = TextKind(bytes);
+  }
+  if (!kind) return errors::InvalidArgument(kExpected, ", found ", DescribeOtherFile(bytes));
+
+  proto::MetaGraphDef result;
+  if (kind == Kind::kGraph) {
+    FL_RETURN_IF_ERROR(parse(bytes, *result.mutable_graph_def()));
+  } else if (kind == Kind::kMetaGraph) {
+    FL_RETURN_IF_ERROR(parse(bytes, result));
+  } else {
+    proto::SavedModel model;
+    FL_RETURN_IF_ERROR(parse(bytes, model));
+    result = ChooseGraph(model);
+  }
+  if (result.graph_def().node().empty()) return errors::InvalidArgument("the graph has no nodes");
+  return result;
+}
+
+}  // namespace feedline::loading

@@ -1,0 +1,58 @@
+#include "feedline/runtime/import/load_graph.h"
+
+#include "feedline/io/file_system.h"
+#include "feedline/runtime/import/graph_file.h"
+#include "feedline/runtime/import/graph_from_proto.h"
+#include "feedline/runtime/import/rewrite_constants.h"
+
+namespace feedline {
+namespace {
+
+// `path` itself, or the model in it if it is a folder.
+StatusOr<std::string> FindGraphFile(FileSystem& files, const std::string& path) {
+  FL_ASSIGN_OR_RETURN(const FileInfo info, files.Stat(path));
+  if (info.kind != FileInfo::Kind::kFolder) return path;
+  for (const std::string_view name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    std::string file = JoinPath(path, name);
+    if (!absl::IsNotFound(files.Stat(file).status())) return file;
+  }
+  std::string hint;
+  for (const std::string& name : files.List(path).value_or(std::vector<std::string>())) {
+    if (name.ends_with(".meta") || name.ends_with(".pb") || name.ends_with(".pbtxt")) {
+      hint = std::max(hint, Cat("; name a graph file, such as ", Quote(JoinPath(path, name))));
+    }
+  }
+  return errors::NotFound("the folder ", Quote(path),
+                          " holds neither saved_model.pb nor saved_model.pbtxt", hint);
+}
+
+Status ReadInto(std::string_view bytes, Graph& graph) {
+  FL_ASSIGN_OR_RETURN(proto::MetaGraphDef message, loading::ParseGraphFile(bytes));
+  return loading::FillGraph(std::move(message), graph);
+}
+
+}  // namespace
+
+StatusOr<std::shared_ptr<Graph>> LoadGraph(std::string_view path, const OpRegistry& ops,
+                                           const LoadOptions& options) {
+  const std::shared_ptr<FileSystem> files =
+      options.file_system ? options.file_system : LocalFileSystem();
+  FL_ASSIGN_OR_RETURN(const std::string file, FindGraphFile(*files, std::string(path)));
+  FL_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(*files, file, Limit::kGraphBytes));
+  return LoadGraphFromBytes(bytes, ops, options, file);
+}
+
+StatusOr<std::shared_ptr<Graph>> LoadGraphFromBytes(std::string_view bytes, const OpRegistry& ops,
+                                                    const LoadOptions& options,
+                                                    std::string_view name) {
+  auto graph = std::make_shared<Graph>(ops);
+  FL_RETURN_IF_ERROR(WithContext(ReadInto(bytes, *graph), Quote(name)));
+  GraphSource& source = graph->source.emplace();
+  source.path = name;
+  FL_RETURN_IF_ERROR(loading::OverrideConstants(options.overrides, *graph));
+  source.fingerprint = Fingerprint(*graph);
+  FL_ASSIGN_OR_RETURN(source.remapped_paths, loading::RemapPaths(options.path_map, *graph));
+  return graph;
+}
+
+}  // namespace feedline
