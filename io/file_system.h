@@ -101,6 +101,10 @@ StatusOr<std::string> ReadWholeFile(FileSystem& files, const std::string& path, 
 // Creates or replaces a file with WriteMode::kAtomic. Its folder must exist.
 Status WriteFileAtomically(FileSystem& files, const std::string& path, std::string_view contents);
 
+// Deletes the temporary files that killed processes left while replacing the local file `path`.
+// Only for the one process that writes `path`: another's write that is under way would fail.
+void RemoveAbandonedWrites(const std::string& path);
+
 // `folder` and `name` with one slash between them; just `name` if `folder` is empty.
 std::string JoinPath(std::string_view folder, std::string_view name);
 

@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "feedline/io/crc32c.h"
 #include "feedline/io/file_system.h"
 
 namespace feedline {
@@ -167,19 +168,29 @@ class LocalOutput final : public OutputFile {
   Status status_;
 };
 
+// The file behind `path`, if that is a link.
+std::string RealTarget(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
+  return real != nullptr ? real.get() : path;
+}
+
+// How the names of the temporary files for `target` begin. A checksum keeps them short.
+std::string TemporaryPrefix(std::string_view target) {
+  return Cat(".feedline-", Crc32c(target.substr(target.rfind('/') + 1)), '-');
+}
+
 StatusOr<std::unique_ptr<OutputFile>> CreateBeside(const std::string& path,
                                                    const struct stat* existing) {
   std::string target = path;
   if (existing != nullptr) {
     // A rename would get round the file's permissions, and replace a link and not its file.
     if (access(path.c_str(), W_OK) != 0) return SystemError("write", path);
-    const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-    if (real != nullptr) target = real.get();
+    target = RealTarget(path);
   }
   static std::atomic<uint64_t> serial = 0;
   while (true) {
     std::string temporary =
-        JoinPath(FolderOf(target), Cat(".feedline-", getpid(), '-', serial++, ".tmp"));
+        JoinPath(FolderOf(target), Cat(TemporaryPrefix(target), getpid(), '-', serial++, ".tmp"));
     Descriptor fd(temporary, O_WRONLY | O_CREAT | O_EXCL);
     if (!fd.is_open() && errno == EEXIST) continue;
     if (!fd.is_open()) return SystemError("create", path);
@@ -262,6 +273,15 @@ class Local final : public FileSystem {
 };
 
 }  // namespace
+
+void RemoveAbandonedWrites(const std::string& path) {
+  const std::string target = RealTarget(path);
+  const std::string folder = JoinPath(FolderOf(target), ".");
+  const std::string prefix = TemporaryPrefix(target);
+  for (const std::string& name : Local().List(folder).value_or(std::vector<std::string>())) {
+    if (name.starts_with(prefix) && name.ends_with(".tmp")) unlink(JoinPath(folder, name).c_str());
+  }
+}
 
 std::shared_ptr<FileSystem> LocalFileSystem() {
   // Never destroyed, because threads may still be reading while the process exits.
