@@ -1,0 +1,88 @@
+// Reading the records of one file. Readers, datasets, loaders and commands all build on this.
+#ifndef FEEDLINE_FORMATS_RECORD_CURSOR_H_
+#define FEEDLINE_FORMATS_RECORD_CURSOR_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feedline/formats/damage.h"
+#include "feedline/io/buffer.h"
+#include "feedline/io/compression.h"
+#include "feedline/io/file_identity.h"
+#include "feedline/io/file_system.h"
+
+namespace feedline {
+
+// Records as views of shared buffers. Reuse one to avoid allocation.
+struct RecordBatch {
+  std::vector<std::string_view> values;
+  // Where each record starts in the file, once inflated. Zero in a format that has no offsets.
+  std::vector<uint64_t> offsets;
+  // Filled only by a format that stores keys, as LMDB does.
+  std::vector<std::string_view> keys;
+  // What keeps the views valid, also after the cursor is gone.
+  std::vector<Owner> owners;
+
+  size_t size() const { return values.size(); }
+  void Add(std::string_view value, uint64_t offset) {
+    values.push_back(value);
+    offsets.push_back(offset);
+  }
+  void Clear() {
+    values.clear();
+    offsets.clear();
+    keys.clear();
+    owners.clear();
+  }
+};
+
+// A place between two records. The default is the start of any file.
+struct RecordPosition {
+  uint64_t offset = 0;  // In the file, once inflated.
+  int64_t index = 0;    // How many records lie before it, header lines included.
+  std::string key;      // The last one read, in a format that is ordered by key.
+  // If set, opening any other file here is FAILED_PRECONDITION. A pipe cannot be resumed.
+  std::optional<FileIdentity> file;
+
+  bool operator==(const RecordPosition& other) const = default;
+};
+
+struct CursorOptions {
+  Compression compression = Compression::kNone;
+  // How much is read at a time. 0 means 256 KiB, or more if the file system asks for it.
+  size_t buffer_bytes = 0;
+  // A plain file is not read up to this place; a compressed one is inflated up to it.
+  RecordPosition start;
+  // If set, damage is put to it and, if it agrees, skipped.
+  DamageHandler on_damage;
+};
+
+// Yields the records of one open file, in order. Used by one thread at a time.
+class RecordCursor {
+ public:
+  virtual ~RecordCursor() = default;
+
+  // Appends from 1 to `limit` records and returns how many; zero means the file is finished. It
+  // stops early at the end of a buffer or after about a megabyte, so call again for more. The last
+  // record appended has the number position().index - 1, and the numbers before it have no gaps.
+  //
+  // Good records ahead of a fault are delivered first. The next call and all later ones then give
+  // the error, which names the file and the place, and position() stays just before the fault.
+  virtual StatusOr<size_t> Next(size_t limit, RecordBatch& out) = 0;
+
+  // Where the next record starts. Reopening the file there continues the same sequence.
+  virtual const RecordPosition& position() const = 0;
+};
+
+using CursorPtr = std::unique_ptr<RecordCursor>;
+
+// "record 7 at offset 1290 of 'a.tfrecord'". Records count from 0.
+std::string DescribeRecord(std::string_view path, int64_t index, uint64_t offset);
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_FORMATS_RECORD_CURSOR_H_

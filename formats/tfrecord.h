@@ -1,0 +1,59 @@
+// TFRecord files. Each record is a frame of four little-endian parts: a 64-bit length, the masked
+// CRC-32C of those eight bytes, the payload, and the masked CRC-32C of the payload.
+#ifndef FEEDLINE_FORMATS_TFRECORD_H_
+#define FEEDLINE_FORMATS_TFRECORD_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "feedline/formats/record_cursor.h"
+#include "feedline/io/output_stream.h"
+
+namespace feedline {
+
+// Checks both checksums of every record. When skipping, it goes on at the next intact frame.
+StatusOr<CursorPtr> OpenTfRecords(FileSystem& files, const std::string& path,
+                                  const CursorOptions& options = {});
+
+// Used by one thread at a time.
+class TfRecordWriter {
+ public:
+  static StatusOr<std::unique_ptr<TfRecordWriter>> Create(
+      FileSystem& files, const std::string& path, Compression compression = Compression::kNone,
+      WriteMode mode = WriteMode::kInPlace);
+
+  explicit TfRecordWriter(std::unique_ptr<OutputStream> out) : out_(std::move(out)) {}
+  // Without Close(), the file may lack records.
+  ~TfRecordWriter() = default;
+
+  Status Write(std::string_view record);
+  Status Flush() { return out_->Flush(); }
+  Status Close() { return out_->Close(); }
+
+ private:
+  const std::unique_ptr<OutputStream> out_;
+};
+
+// The parts of a frame, for code that finds frames by itself.
+namespace tfrecord {
+
+inline constexpr size_t kHeaderBytes = 12;
+inline constexpr size_t kFooterBytes = 4;
+inline constexpr size_t kFramingBytes = kHeaderBytes + kFooterBytes;
+
+// The payload's length, if `bytes` starts with a whole header whose checksum is right.
+std::optional<uint64_t> ParseHeader(std::string_view bytes);
+
+// Whether the checksum at the end of `frame`, which is one whole frame, is that of its payload.
+bool PayloadIsIntact(std::string_view frame);
+
+// The frame for a payload.
+std::string Frame(std::string_view payload);
+
+}  // namespace tfrecord
+}  // namespace feedline
+
+#endif  // FEEDLINE_FORMATS_TFRECORD_H_
