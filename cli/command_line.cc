@@ -1,0 +1,152 @@
+#include "feedline/cli/command_line.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <csignal>
+
+#include "feedline/cli/command.h"
+#include "feedline/version.h"
+
+namespace feedline::cli {
+namespace {
+
+struct CommandEntry {
+  const char* name;
+  const char* summary;
+  std::unique_ptr<Command> (*make)();
+};
+
+constexpr CommandEntry kCommands[] = {
+    {"run", "Run the input pipeline of an exported graph", MakeRunCommand},
+};
+
+constexpr int kFailure = 1;
+constexpr int kWrongCall = 2;
+
+class Cli11Arguments final : public Arguments {
+ public:
+  explicit Cli11Arguments(CLI::App& app) : app_(app) {}
+
+  void AddFlag(const Spec& spec, bool& value) override {
+    app_.add_flag_callback(
+            spec.name, [&value] { value = true; }, spec.help)
+        ->disable_flag_override();
+  }
+
+  void AddText(const Spec& spec, std::string& value) override {
+    Add(spec, /*repeated=*/false, [&value](const std::string& text) {
+      if (text.empty()) return errors::InvalidArgument("expected a value, found none");
+      value = text;
+      return OkStatus();
+    });
+  }
+
+  void AddList(const Spec& spec, std::vector<std::string>& values) override {
+    Add(spec, /*repeated=*/true, [&values](const std::string& text) {
+      values.push_back(text);
+      return OkStatus();
+    });
+  }
+
+  void AddPairs(const Spec& spec, std::map<std::string, std::string>& values) override {
+    Add(spec, /*repeated=*/true, [&values, form = spec.value_name](const std::string& text) {
+      const size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string::npos) {
+        return errors::InvalidArgument("expected ", form, ", found ", Quote(text));
+      }
+      const std::string key = text.substr(0, equals);
+      if (values.emplace(key, text.substr(equals + 1)).second) return OkStatus();
+      return errors::InvalidArgument(Quote(key), " is given twice");
+    });
+  }
+
+  void AddNumber(const Spec& spec, std::optional<int64_t>& value, int64_t lowest,
+                 int64_t highest) override {
+    Add(spec, /*repeated=*/false, [&value, lowest, highest](const std::string& text) {
+      const char* end = text.data() + text.size();
+      const auto [stop, error] = std::from_chars(text.data(), end, value.emplace());
+      if (error == std::errc() && stop == end && *value >= lowest && *value <= highest) {
+        return OkStatus();
+      }
+      return errors::InvalidArgument("expected a whole number from ", lowest,
+                                     highest == INT64_MAX ? " up" : Cat(" to ", highest),
+                                     ", found ", Quote(text));
+    });
+  }
+
+ private:
+  void Add(const Spec& spec, bool repeated, std::function<Status(const std::string&)> take) {
+    const auto take_all = [name = spec.name, take = std::move(take)](const CLI::results_t& texts) {
+      for (const std::string& text : texts) {
+        const Status status = take(text);
+        if (!status.ok()) throw CLI::ValidationError(name, std::string(status.message()));
+      }
+      return true;
+    };
+    const bool positional = !spec.name.starts_with('-');
+    CLI::Option* option = app_.add_option(spec.name, take_all, spec.help);
+    option->type_name(spec.value_name)->required(spec.required || positional);
+    // Without allow_extra_args, which would also split a file named "[a,b]" in two.
+    if (repeated && positional) option->expected(1, CLI::detail::expected_max_vector_size - 1);
+    if (repeated) option->take_all();
+  }
+
+  CLI::App& app_;
+};
+
+int WrongCall(std::string_view problem, const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  const std::string name = chosen.empty() ? "feedline" : "feedline " + chosen[0]->get_name();
+  Report(Cat(name, ": ", Printable(problem), "\nTry '", name, " --help'."));
+  return kWrongCall;
+}
+
+// Flushes `out` and reports the outcome.
+int Finish(const StatusOr<int>& result, Output& out) {
+  const Status flushed = out.Flush();
+  if (out.reader_has_gone()) return 0;
+  const Status& status = result.ok() ? flushed : result.status();
+  if (status.ok()) return *result;
+  ReportError(status);
+  return kFailure;
+}
+
+}  // namespace
+
+int RunCommandLine(const std::vector<std::string>& words) {
+  // The first two become errors of write(). The last undoes Python's handler.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  if (std::signal(SIGINT, SIG_DFL) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+
+  CLI::App app("Runs TensorFlow input pipelines and inspects their files.", "feedline");
+  app.set_version_flag("--version", "feedline " FEEDLINE_VERSION);
+  app.require_subcommand(0, 1);
+  std::map<std::string, std::unique_ptr<Command>> commands;
+  for (const CommandEntry& entry : kCommands) {
+    Cli11Arguments arguments(*app.add_subcommand(entry.name, entry.summary));
+    commands.emplace(entry.name, entry.make()).first->second->Declare(arguments);
+  }
+
+  Output out;
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    const bool wants_version = request.get_name() == "CallForVersion";
+    out.Write(wants_version ? app.version() + '\n' : app.help()).IgnoreError();
+    return Finish(0, out);
+  } catch (const CLI::ParseError& error) {
+    return WrongCall(error.what(), app);
+  }
+  if (app.get_subcommands().empty()) return WrongCall("a command is required", app);
+
+  Command& command = *commands.at(app.get_subcommands()[0]->get_name());
+  if (const Status status = command.Check(); !status.ok()) {
+    return WrongCall(FromAbsl(status.message()), app);
+  }
+  return Finish(command.Run(out), out);
+}
+
+}  // namespace feedline::cli

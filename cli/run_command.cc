@@ -1,0 +1,72 @@
+// feedline run GRAPH --fetch T ...
+#include <algorithm>
+
+#include "feedline/cli/command.h"
+#include "feedline/cli/graph_arguments.h"
+#include "feedline/cli/run_loop.h"
+#include "feedline/kernels/all_kernels.h"
+
+namespace feedline::cli {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+class RunCommand final : public Command {
+ public:
+  void Declare(Arguments& arguments) override {
+    arguments.AddList({"--fetch", "A tensor to fetch, such as batch:0; repeat for more", "T", true},
+                      loop_.fetches);
+    arguments.AddNumber({"--steps", "Stop after N steps, counting those before a resume", "N"},
+                        loop_.steps, 0);
+    arguments.AddFlag({"--jsonl", "Print each step as a line of JSON"}, loop_.jsonl);
+    graph_.Declare(arguments);
+    arguments.AddText({"--checkpoint", "Save the state in FILE, and resume if it exists", "FILE"},
+                      loop_.checkpoint);
+    arguments.AddNumber({"--every", "Save every STEPS steps (default: every 30 seconds)", "STEPS"},
+                        loop_.every, 1);
+    arguments.AddFlag({"--deterministic", "Give one sequence on any number of threads"},
+                      session_.deterministic);
+    arguments.AddNumber({"--threads", "Workers for the queue runners (default: one a core)", "N"},
+                        threads_, 1, kMaxThreads);
+    arguments.AddFlag({"--stats", "End with figures for each queue and runner"}, loop_.stats);
+    arguments.AddFlag({"--allow-writes", "Let the graph write files"}, session_.allow_writes);
+    arguments.AddFlag({"--no-fuse", "Run the runners a row at a time, with no read-ahead"},
+                      no_fuse_);
+  }
+
+  Status Check() const override {
+    if (loop_.every && loop_.checkpoint.empty()) {
+      return errors::InvalidArgument("--every needs --checkpoint");
+    }
+    if (!loop_.jsonl) return OkStatus();
+    // Each fetch is a key of a JSON object.
+    for (const std::string& fetch : loop_.fetches) {
+      if (fetch == "step") return errors::InvalidArgument("--fetch: write 'step' as 'step:0'");
+      if (std::count(loop_.fetches.begin(), loop_.fetches.end(), fetch) > 1) {
+        return errors::InvalidArgument("--fetch: ", Quote(fetch), " is given twice");
+      }
+    }
+    return OkStatus();
+  }
+
+  StatusOr<int> Run(Output& out) override {
+    session_.threads = static_cast<int>(threads_.value_or(0));
+    session_.fuse = !no_fuse_;
+    FL_ASSIGN_OR_RETURN(const std::shared_ptr<Graph> graph, graph_.Load());
+    FL_ASSIGN_OR_RETURN(const auto session, Session::Create(graph, AllKernels(), session_));
+    return RunSteps(*session, loop_, out);
+  }
+
+ private:
+  GraphArguments graph_;
+  SessionOptions session_;
+  LoopOptions loop_;
+  std::optional<int64_t> threads_;
+  bool no_fuse_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRunCommand() { return std::make_unique<RunCommand>(); }
+
+}  // namespace feedline::cli

@@ -1,0 +1,156 @@
+#include "feedline/cli/run_loop.h"
+
+#include <chrono>
+#include <csignal>
+
+#include "feedline/cli/checkpoint.h"
+#include "feedline/cli/json.h"
+#include "feedline/cli/progress.h"
+#include "feedline/cli/stop_signals.h"
+
+namespace feedline::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::seconds kSaveInterval{30};
+// How long a run that has no checkpoint to save may take to heed a signal.
+constexpr std::chrono::seconds kPatience{2};
+constexpr int kSignalExitBase = 128;
+
+class Loop {
+ public:
+  Loop(Session& session, const LoopOptions& options, Output& out)
+      : session_(session),
+        options_(options),
+        out_(out),
+        signals_(saves() ? std::nullopt : std::optional(kPatience)),
+        progress_(/*wanted=*/!options.jsonl || !out.is_terminal()) {}
+
+  StatusOr<int> Run() {
+    FL_ASSIGN_OR_RETURN(const auto callable, session_.Prepare({.fetches = options_.fetches}));
+    if (saves()) {
+      FL_ASSIGN_OR_RETURN(first_step_, ResumeFromCheckpoint(options_.checkpoint, session_));
+      step_ = first_step_;
+      if (step_ > 0) Report(Cat("resuming at step ", step_));
+    }
+    FL_RETURN_IF_ERROR(session_.StartQueueRunners());
+
+    // A step that failed may have taken rows, so after an error the last checkpoint stands.
+    Status status = TakeSteps(*callable);
+    if (status.ok() && saves()) status = Save();
+    status.Update(out_.Flush());
+    progress_.Erase();
+    if (out_.reader_has_gone()) return status;
+
+    const std::string summary = Summary();
+    if (options_.stats) Report(ToString(session_.Stats()));
+    if (stopped_by_ != 0) {
+      Report(Cat("stopped by ", stopped_by_ == SIGINT ? "SIGINT" : "SIGTERM", " at step ", step_));
+    }
+    if (status.ok() || step_ > first_step_) Report(summary);
+    FL_RETURN_IF_ERROR(status);
+    return stopped_by_ != 0 ? kSignalExitBase + stopped_by_ : 0;
+  }
+
+ private:
+  bool saves() const { return !options_.checkpoint.empty(); }
+
+  Status TakeSteps(const Callable& callable) {
+    const RunOptions run_options{.interrupted = [this] { return WhileWaiting(); }};
+    TensorList values;
+    while (step_ < options_.steps.value_or(INT64_MAX)) {
+      stopped_by_ = signals_.received();
+      if (stopped_by_ != 0) break;
+      const Status status = session_.Run(callable, {}, values, run_options);
+      if (absl::IsCancelled(status) && stopped_by_ != 0) break;
+      before_cancel_.reset();
+      if (absl::IsOutOfRange(status)) break;
+      FL_RETURN_IF_ERROR(status);
+
+      if (options_.jsonl) FL_RETURN_IF_ERROR(Print(values));
+      rows_ += values[0].rank() > 0 ? values[0].dim(0) : 1;
+      ++step_;
+      if (SaveIsDue()) FL_RETURN_IF_ERROR(Save());
+      FL_RETURN_IF_ERROR(Refresh());
+    }
+    return OkStatus();
+  }
+
+  // Says whether to cancel the step that is waiting.
+  bool WhileWaiting() {
+    Refresh().IgnoreError();  // The error comes again with the next write.
+    if (signals_.received() == 0) return false;
+    if (saves() && !before_cancel_) {
+      // Cancelling would lose the rows that the step already has from another queue. A snapshot
+      // fails in just that case, and then the step has to go on.
+      StatusOr<std::string> snapshot = session_.Snapshot();
+      if (!snapshot.ok()) return false;
+      before_cancel_ = *std::move(snapshot);
+    }
+    stopped_by_ = signals_.received();
+    return true;
+  }
+
+  Status Refresh() {
+    if (!progress_.Due()) return OkStatus();
+    progress_.Show(Summary());
+    return out_.Flush();
+  }
+
+  Status Print(const TensorList& values) {
+    line_.clear();
+    absl::StrAppend(&line_, "{\"step\": ", step_);
+    for (size_t i = 0; i < values.size(); ++i) {
+      line_ += ", ";
+      AppendJsonKey(line_, options_.fetches[i]);
+      line_ += ": ";
+      FL_RETURN_IF_ERROR(AppendJsonTensor(line_, values[i]));
+    }
+    line_ += "}\n";
+    return out_.Write(line_);
+  }
+
+  bool SaveIsDue() const {
+    if (!saves()) return false;
+    if (options_.every) return step_ % *options_.every == 0;
+    return Clock::now() - saved_at_ >= kSaveInterval;
+  }
+
+  Status Save() {
+    // The checkpoint says that these steps were delivered, so they have to be.
+    FL_RETURN_IF_ERROR(out_.Sync());
+    FL_ASSIGN_OR_RETURN(std::string snapshot,
+                        before_cancel_ ? *std::move(before_cancel_) : session_.Snapshot());
+    const Status saved = SaveCheckpoint(options_.checkpoint, step_, std::move(snapshot));
+    saved_at_ = Clock::now();
+    return WithContext(saved, "the checkpoint was not saved");
+  }
+
+  std::string Summary() const {
+    return Cat(Counted(rows_, "row"), " in ", Counted(step_ - first_step_, "step"), ", ",
+               progress_.TimeAndRate(rows_, "row"));
+  }
+
+  Session& session_;
+  const LoopOptions& options_;
+  Output& out_;
+  const StopSignals signals_;
+  Progress progress_;
+  int64_t first_step_ = 0;
+  int64_t step_ = 0;
+  int64_t rows_ = 0;
+  int stopped_by_ = 0;
+  Clock::time_point saved_at_ = Clock::now();
+  std::optional<std::string>
+      before_cancel_;  // A snapshot in which the cancelled step is not begun.
+  std::string line_;
+};
+
+}  // namespace
+
+StatusOr<int> RunSteps(Session& session, const LoopOptions& options, Output& out) {
+  return Loop(session, options, out).Run();
+}
+
+}  // namespace feedline::cli

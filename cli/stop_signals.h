@@ -1,0 +1,28 @@
+// Turns SIGINT and SIGTERM into a request to stop.
+#ifndef FEEDLINE_CLI_STOP_SIGNALS_H_
+#define FEEDLINE_CLI_STOP_SIGNALS_H_
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+namespace feedline::cli {
+
+// Listens while it lives. If the program is stuck, on a full pipe for instance, a second signal
+// ends it, and so does the passing of `patience` after the first.
+class StopSignals {
+ public:
+  explicit StopSignals(std::optional<std::chrono::seconds> patience);
+  ~StopSignals();
+
+  // The number of the first signal, or 0.
+  int received() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace feedline::cli
+
+#endif  // FEEDLINE_CLI_STOP_SIGNALS_H_
