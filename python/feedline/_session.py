@@ -1,0 +1,144 @@
+"""Runs graphs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, overload
+
+from feedline import _native
+from feedline._graph import Graph
+
+_Key = TypeVar("_Key")
+
+
+class Session:
+    """Runs a graph and holds its state: queues, readers and variables.
+
+    Every method may be called from several threads at once.
+
+    Args:
+        graph: From `load_graph`.
+        threads: Workers for the queue runners. The default is one a core.
+        deterministic: Give one sequence whatever `threads` is, if the random ops are seeded.
+        allow_writes: Let the graph write files.
+        fuse: Let runners read ahead and work on chunks of rows.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        threads: int | None = None,
+        deterministic: bool = False,
+        allow_writes: bool = False,
+        *,
+        fuse: bool = True,
+    ) -> None:
+        if not isinstance(graph, Graph):
+            raise TypeError(f"expected a graph from load_graph, found {type(graph).__name__}")
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be at least 1 or None, found {threads}")
+        self._native = _native.Session(graph, threads or 0, deterministic, allow_writes, fuse)
+        # From fetch names and feed names to the number of their plan and the types of the feeds.
+        self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[int, list[int]]] = {}
+
+    def start_queue_runners(self) -> None:
+        """Runs the initialisers that the runners need. A runner works once a fetch needs it."""
+        self._native.start_queue_runners()
+
+    @overload
+    def run(
+        self, fetches: str, feed_dict: Mapping[str, Any] | None = ..., timeout: float | None = ...
+    ) -> Any: ...
+
+    @overload
+    def run(
+        self,
+        fetches: Sequence[str],
+        feed_dict: Mapping[str, Any] | None = ...,
+        timeout: float | None = ...,
+    ) -> list[Any]: ...
+
+    @overload
+    def run(
+        self,
+        fetches: Mapping[_Key, str],
+        feed_dict: Mapping[str, Any] | None = ...,
+        timeout: float | None = ...,
+    ) -> dict[_Key, Any]: ...
+
+    def run(
+        self,
+        fetches: str | Sequence[str] | Mapping[Any, str],
+        feed_dict: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+    ) -> Any:
+        """Runs one step. Raises `errors.OutOfRangeError` at the end of the input.
+
+        Args:
+            fetches: A name, a list of names or a dict of names. "node:0" is a tensor and gives an
+                array; "node" is an op and gives None.
+            feed_dict: Values for tensors, by name. They are copied.
+            timeout: Seconds after which a step that still waits raises DeadlineExceededError.
+
+        Returns:
+            The results, arranged as `fetches` is.
+        """
+        if isinstance(fetches, str):
+            return self._run((fetches,), feed_dict, timeout)[0]
+        if not isinstance(fetches, list) and isinstance(fetches, Mapping):
+            values = self._run(tuple(fetches.values()), feed_dict, timeout)
+            return dict(zip(fetches, values, strict=True))
+        return self._run(tuple(fetches), feed_dict, timeout)
+
+    def snapshot(self) -> bytes:
+        """The state of the whole pipeline, taken while its runners pause for a moment."""
+        return self._native.snapshot()
+
+    def restore(self, state: bytes) -> None:
+        """Takes up a snapshot of the same graph. Call it before `start_queue_runners`."""
+        self._native.restore(state if isinstance(state, bytes) else bytes(memoryview(state)))
+
+    def reset(self, container: str = "") -> None:
+        """Destroys the queues, readers and variables in a container; "" is the default one."""
+        self._native.reset(container)
+
+    def stats(self) -> dict[str, Any]:
+        """Figures for each of the "queues" and "runners", and the name of the "bottleneck"."""
+        return self._native.stats()
+
+    def close(self) -> None:
+        """Cancels the runs under way, stops the runners and frees all state."""
+        self._native.close()
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Session cannot be pickled; pass on its snapshot() instead")
+
+    def _run(
+        self, fetches: tuple[str, ...], feed_dict: Mapping[str, Any] | None, timeout: float | None
+    ) -> list[Any]:
+        names = tuple(feed_dict) if feed_dict else ()
+        try:
+            plan, feed_types = self._plans[fetches, names]
+        except (KeyError, TypeError):
+            plan = -1
+        if plan < 0:
+            plan, feed_types = self._prepare(fetches, names)
+        if not feed_dict:
+            return self._native.run(plan, [], timeout)
+
+        from feedline._feeds import to_tensor  # Imports NumPy, which the command line does without.
+
+        feeds = list(map(to_tensor, names, feed_dict.values(), feed_types))
+        return self._native.run(plan, feeds, timeout)
+
+    def _prepare(self, fetches: tuple[str, ...], feeds: tuple[str, ...]) -> tuple[int, list[int]]:
+        for name in fetches + feeds:
+            if not isinstance(name, str):
+                raise TypeError(f"expected a name such as 'batch:0', found {type(name).__name__}")
+        return self._plans.setdefault((fetches, feeds), self._native.prepare(fetches, feeds))

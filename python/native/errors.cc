@@ -1,0 +1,17 @@
+#include "feedline/python/native/errors.h"
+
+namespace feedline::python {
+
+py::str ToText(std::string_view text) {
+  return StealOrThrow<py::str>(
+      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
+void Throw(const Status& status) {
+  const py::object type = py::module_::import("feedline.errors")
+                              .attr("exception_type_from_error_code")(status.raw_code());
+  PyErr_SetObject(type.ptr(), ToText(FromAbsl(status.message())).ptr());
+  throw py::error_already_set();
+}
+
+}  // namespace feedline::python

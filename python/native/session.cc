@@ -1,0 +1,154 @@
+#include "feedline/runtime/session.h"
+
+#include <chrono>
+#include <deque>
+
+#include "feedline/kernels/all_kernels.h"
+#include "feedline/python/native/interpreter.h"
+#include "feedline/python/native/module.h"
+#include "feedline/python/native/stats.h"
+#include "feedline/python/native/tensors.h"
+#include "feedline/runtime/graph/graph.h"
+
+namespace feedline::python {
+namespace {
+
+// A timeout beyond this is none at all, and would overflow a count of nanoseconds.
+constexpr double kForeverSeconds = 1e9;
+
+std::optional<std::chrono::nanoseconds> ToTimeout(py::handle timeout) {
+  if (timeout.is_none()) return std::nullopt;
+  const double seconds = PyFloat_AsDouble(timeout.ptr());
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  if (!(seconds >= 0)) throw py::value_error(Cat("timeout must be 0 or more, found ", seconds));
+  if (seconds > kForeverSeconds) return std::nullopt;
+  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+// A session and the signatures that Python has prepared on it.
+class PreparedSession {
+ public:
+  struct Plan {
+    std::shared_ptr<const Callable> callable;
+    std::vector<bool> is_tensor;  // For each name asked for; the others are ops.
+  };
+
+  explicit PreparedSession(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+
+  Session& session() { return *session_; }
+  // Guarded by the GIL. A plan never moves, so a run may use one without it.
+  std::deque<Plan>& plans() { return plans_; }
+  void Close() { session_->Close(); }
+
+ private:
+  std::unique_ptr<Session> session_;
+  std::deque<Plan> plans_;
+};
+
+using PySession = Threaded<PreparedSession>;
+
+// Calls function(session) without the GIL.
+template <typename Function>
+auto With(const PySession& self, Function function) {
+  Session& session = self.Get().session();
+  return WithoutGil([&] { return function(session); });
+}
+
+std::unique_ptr<PySession> Create(const std::shared_ptr<Graph>& graph, int threads,
+                                  bool deterministic, bool allow_writes, bool fuse) {
+  const SessionOptions options{.threads = threads,
+                               .deterministic = deterministic,
+                               .allow_writes = allow_writes,
+                               .fuse = fuse};
+  auto session =
+      ValueOrThrow(WithoutGil([&] { return Session::Create(graph, AllKernels(), options); }));
+  return std::make_unique<PySession>(std::make_unique<PreparedSession>(std::move(session)),
+                                     "session");
+}
+
+// Returns the plan's number and the types of its feeds.
+py::tuple Prepare(const PySession& self, const py::tuple& fetches, const py::tuple& feeds) {
+  Signature signature;
+  PreparedSession::Plan plan;
+  for (const py::handle feed : feeds) signature.feeds.push_back(py::str(feed));
+  for (const py::handle fetch : fetches) {
+    std::string name = py::str(fetch);
+    const TensorName parsed = TensorName::Parse(name);
+    const bool is_tensor = parsed.index != TensorName::kControl && parsed.node != name;
+    plan.is_tensor.push_back(is_tensor);
+    (is_tensor ? signature.fetches : signature.targets).push_back(std::move(name));
+  }
+  plan.callable =
+      ValueOrThrow(With(self, [&](Session& session) { return session.Prepare(signature); }));
+
+  py::list feed_types;
+  for (const DataType dtype : plan.callable->feed_types()) feed_types.append(int{dtype});
+  auto& plans = self.Get().plans();
+  plans.push_back(std::move(plan));
+  return py::make_tuple(plans.size() - 1, feed_types);
+}
+
+py::list Run(const PySession& self, size_t number, const py::list& values, py::handle timeout) {
+  PreparedSession& prepared = self.Get();
+  const PreparedSession::Plan& plan = prepared.plans().at(number);
+  TensorList feeds;
+  for (const py::handle value : values) feeds.push_back(value.cast<const Tensor&>());
+  RunOptions options{.timeout = ToTimeout(timeout)};
+
+  TensorList fetched;
+  ThrowIfError(Interruptibly([&](std::function<bool()> interrupted) {
+    options.interrupted = std::move(interrupted);
+    return prepared.session().Run(*plan.callable, feeds, fetched, options);
+  }));
+
+  py::list results(plan.is_tensor.size());
+  auto next = fetched.begin();
+  for (size_t i = 0; i < plan.is_tensor.size(); ++i) {
+    py::object result = plan.is_tensor[i] ? ToPython(std::move(*next++)) : py::none();
+    PyList_SET_ITEM(results.ptr(), i, result.release().ptr());
+  }
+  return results;
+}
+
+void StartQueueRunners(const PySession& self) {
+  ThrowIfError(With(self, [](Session& session) { return session.StartQueueRunners(); }));
+}
+
+py::bytes Snapshot(const PySession& self) {
+  return ValueOrThrow(With(self, [](Session& session) { return session.Snapshot(); }));
+}
+
+void Restore(const PySession& self, const py::bytes& state) {
+  const std::string_view bytes = state;
+  ThrowIfError(With(self, [&](Session& session) { return session.Restore(bytes); }));
+}
+
+void Reset(const PySession& self, const std::string& container) {
+  ThrowIfError(With(self, [&](Session& session) { return session.ResetContainer(container); }));
+}
+
+py::dict Stats(const PySession& self) {
+  return ToDict(With(self, [](Session& session) { return session.Stats(); }));
+}
+
+void Close(const PySession& self) {
+  // A `with` block that a forked child leaves has nothing to close.
+  if (!self.inherited()) With(self, [](Session& session) { session.Close(); });
+}
+
+}  // namespace
+
+void BindSession(py::module_& module) {
+  py::class_<PySession>(module, "Session", py::module_local())
+      .def(py::init(&Create))
+      .def("prepare", &Prepare)
+      .def("run", &Run)
+      .def("start_queue_runners", &StartQueueRunners)
+      .def("snapshot", &Snapshot)
+      .def("restore", &Restore)
+      .def("reset", &Reset)
+      .def("stats", &Stats)
+      .def("close", &Close);
+}
+
+}  // namespace feedline::python
