@@ -7,7 +7,11 @@ namespace feedline {
 const KernelRegistry& CoreKernels() {
   static const KernelRegistry* const registry = [] {
     auto* kernels = new KernelRegistry;
+    RegisterArrayKernels(*kernels);
     RegisterControlKernels(*kernels);
+    RegisterMathKernels(*kernels);
+    RegisterRandomKernels(*kernels);
+    RegisterVariableKernels(*kernels);
     return kernels;
   }();
   return *registry;

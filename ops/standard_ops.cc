@@ -7,8 +7,12 @@ namespace feedline::ops {
 const OpRegistry& StandardOps() {
   static const OpRegistry* const standard = [] {
     auto* ops = new OpRegistry;
+    DefineArrayOps(*ops);
     DefineControlOps(*ops);
+    DefineMathOps(*ops);
     DefineQueueOps(*ops);
+    DefineRandomOps(*ops);
+    DefineVariableOps(*ops);
     return ops;
   }();
   return *standard;
