@@ -12,6 +12,7 @@ const KernelRegistry& CoreKernels() {
     RegisterMathKernels(*kernels);
     RegisterRandomKernels(*kernels);
     RegisterVariableKernels(*kernels);
+    RegisterExampleKernels(*kernels);
     return kernels;
   }();
   return *registry;

@@ -10,6 +10,7 @@ const OpRegistry& StandardOps() {
     DefineArrayOps(*ops);
     DefineControlOps(*ops);
     DefineMathOps(*ops);
+    DefineExampleOps(*ops);
     DefineQueueOps(*ops);
     DefineRandomOps(*ops);
     DefineVariableOps(*ops);
