@@ -3,6 +3,7 @@
 #ifndef FEEDLINE_FORMATS_TFRECORD_H_
 #define FEEDLINE_FORMATS_TFRECORD_H_
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -18,7 +19,7 @@ namespace feedline {
 StatusOr<CursorPtr> OpenTfRecords(FileSystem& files, const std::string& path,
                                   const CursorOptions& options = {});
 
-// Used by one thread at a time.
+// Used by one thread at a time. Without Close(), the file may lack records.
 class TfRecordWriter {
  public:
   static StatusOr<std::unique_ptr<TfRecordWriter>> Create(
@@ -26,8 +27,6 @@ class TfRecordWriter {
       WriteMode mode = WriteMode::kInPlace);
 
   explicit TfRecordWriter(std::unique_ptr<OutputStream> out) : out_(std::move(out)) {}
-  // Without Close(), the file may lack records.
-  ~TfRecordWriter() = default;
 
   Status Write(std::string_view record);
   Status Flush() { return out_->Flush(); }
@@ -46,6 +45,10 @@ inline constexpr size_t kFramingBytes = kHeaderBytes + kFooterBytes;
 
 // The payload's length, if `bytes` starts with a whole header whose checksum is right.
 std::optional<uint64_t> ParseHeader(std::string_view bytes);
+
+// For a whole header that ParseHeader refuses: the length if only the checksum is damaged, and the
+// length if only the length is.
+std::array<uint64_t, 2> GuessLengths(std::string_view header);
 
 // Whether the checksum at the end of `frame`, which is one whole frame, is that of its payload.
 bool PayloadIsIntact(std::string_view frame);

@@ -1,0 +1,84 @@
+#include "feedline/formats/lines.h"
+
+#include "feedline/formats/stream_cursor.h"
+
+namespace feedline {
+namespace {
+
+constexpr size_t kNotFound = std::string_view::npos;
+
+std::string_view WithoutReturn(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+class LineCursor final : public StreamCursor {
+ public:
+  LineCursor(std::string path, FileStream file, const CursorOptions& options, int64_t header_lines)
+      : StreamCursor(std::move(path), std::move(file), options), header_lines_(header_lines) {}
+
+ private:
+  size_t TakeBuffered(size_t limit, size_t max_bytes, RecordBatch& out) override {
+    if (position().index < header_lines_) return 0;
+    const std::string_view window = bytes().window();
+    const uint64_t offset = bytes().offset();
+    const auto longest = static_cast<size_t>(GetLimit(Limit::kRecordBytes));
+    size_t used = 0;
+    for (; limit > 0 && used < max_bytes && used < window.size(); --limit) {
+      const size_t newline = window.find('\n', used);
+      if (newline == kNotFound && !last_line_ready_) break;
+      const std::string_view line = WithoutReturn(window.substr(used, newline - used));
+      if (line.size() > longest) break;
+      out.Add(line, offset + used);
+      used = newline == kNotFound ? window.size() : newline + 1;
+    }
+    bytes().Consume(used);
+    return used;
+  }
+
+  StatusOr<bool> Prepare() override {
+    while (true) {
+      FL_ASSIGN_OR_RETURN(const size_t length, PullLine());
+      if (length == 0 || position().index >= header_lines_) return length > 0;
+      bytes().Consume(length);
+      Passed(1);
+    }
+  }
+
+  // Brings a whole line into the window. Returns its length with its ending, or 0 if none is left.
+  StatusOr<size_t> PullLine() {
+    ByteStream& in = bytes();
+    for (size_t searched = 0;;) {
+      const size_t newline = in.window().find('\n', searched);
+      const std::string_view line = WithoutReturn(in.window().substr(0, newline));
+      FL_RETURN_IF_ERROR(CheckLimit(Limit::kRecordBytes, line.size(), "the line"));
+      if (newline != kNotFound) return newline + 1;
+      searched = in.window().size();
+      if (!in.PullMore()) break;
+    }
+    FL_RETURN_IF_ERROR(in.status());
+    last_line_ready_ = !WithoutReturn(in.window()).empty();
+    return last_line_ready_ ? in.window().size() : 0;
+  }
+
+  std::string Describe(int64_t index, uint64_t offset) const override {
+    return DescribeLine(path(), index, offset);
+  }
+
+  const int64_t header_lines_;
+  bool last_line_ready_ = false;  // The window is the last line, which has no ending.
+};
+
+}  // namespace
+
+StatusOr<CursorPtr> OpenLines(FileSystem& files, const std::string& path,
+                              const CursorOptions& options, int64_t header_lines) {
+  FL_ASSIGN_OR_RETURN(FileStream file, StreamCursor::Open(files, path, options));
+  return std::make_unique<LineCursor>(path, std::move(file), options, header_lines);
+}
+
+std::string DescribeLine(std::string_view path, int64_t index, uint64_t offset) {
+  return Cat("line ", index + 1, " at offset ", offset, " of ", Quote(path));
+}
+
+}  // namespace feedline

@@ -1,0 +1,96 @@
+// Frames, and the writer.
+#include "feedline/formats/tfrecord.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "feedline/io/crc32c.h"
+
+namespace feedline {
+namespace tfrecord {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr size_t kLengthBytes = 8;
+// Checksums are stored rotated and offset, since a CRC of data that holds CRCs is a weak check.
+constexpr int kMaskRotation = 15;
+constexpr uint32_t kMaskOffset = 0xa282ead8;
+
+uint32_t MaskedCrc(std::string_view bytes) {
+  return std::rotr(Crc32c(bytes), kMaskRotation) + kMaskOffset;
+}
+
+template <typename T>
+T Load(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+std::array<char, kHeaderBytes> Header(uint64_t length) {
+  std::array<char, kHeaderBytes> header{};
+  std::memcpy(header.data(), &length, kLengthBytes);
+  const uint32_t crc = MaskedCrc({header.data(), kLengthBytes});
+  std::memcpy(header.data() + kLengthBytes, &crc, sizeof crc);
+  return header;
+}
+
+std::array<char, kFooterBytes> Footer(std::string_view payload) {
+  return std::bit_cast<std::array<char, kFooterBytes>>(MaskedCrc(payload));
+}
+
+template <size_t N>
+std::string_view View(const std::array<char, N>& bytes) {
+  return {bytes.data(), N};
+}
+
+}  // namespace
+
+std::optional<uint64_t> ParseHeader(std::string_view bytes) {
+  if (bytes.size() < kHeaderBytes ||
+      MaskedCrc(bytes.substr(0, kLengthBytes)) != Load<uint32_t>(bytes.data() + kLengthBytes)) {
+    return std::nullopt;
+  }
+  return Load<uint64_t>(bytes.data());
+}
+
+std::array<uint64_t, 2> GuessLengths(std::string_view header) {
+  // A CRC is a reversible shift register, so running it backwards over the 64 bits gives the one
+  // length below 4 GiB that has the stored checksum.
+  constexpr uint32_t kReversedPolynomial = 0x82f63b78;
+  uint32_t state =
+      ~std::rotl(Load<uint32_t>(header.data() + kLengthBytes) - kMaskOffset, kMaskRotation);
+  for (size_t bit = 0; bit < 8 * kLengthBytes; ++bit) {
+    state = (state >> 31) != 0 ? (state ^ kReversedPolynomial) << 1 | 1 : state << 1;
+  }
+  return {Load<uint64_t>(header.data()), ~state};
+}
+
+bool PayloadIsIntact(std::string_view frame) {
+  return MaskedCrc(frame.substr(kHeaderBytes, frame.size() - kFramingBytes)) ==
+         Load<uint32_t>(frame.data() + frame.size() - kFooterBytes);
+}
+
+std::string Frame(std::string_view payload) {
+  return Cat(View(Header(payload.size())), payload, View(Footer(payload)));
+}
+
+}  // namespace tfrecord
+
+StatusOr<std::unique_ptr<TfRecordWriter>> TfRecordWriter::Create(FileSystem& files,
+                                                                 const std::string& path,
+                                                                 Compression compression,
+                                                                 WriteMode mode) {
+  FL_ASSIGN_OR_RETURN(auto out, OutputStream::Create(files, path, compression, mode));
+  return std::make_unique<TfRecordWriter>(std::move(out));
+}
+
+Status TfRecordWriter::Write(std::string_view record) {
+  FL_RETURN_IF_ERROR(out_->Write(tfrecord::View(tfrecord::Header(record.size()))));
+  FL_RETURN_IF_ERROR(out_->Write(record));
+  return out_->Write(tfrecord::View(tfrecord::Footer(record)));
+}
+
+}  // namespace feedline

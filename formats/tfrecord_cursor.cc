@@ -1,0 +1,140 @@
+// Reading TFRecord frames, and finding the next one after damage.
+#include <algorithm>
+
+#include "feedline/formats/stream_cursor.h"
+#include "feedline/formats/tfrecord.h"
+#include "feedline/io/sniff.h"
+
+namespace feedline {
+namespace {
+
+using tfrecord::kFramingBytes;
+using tfrecord::kHeaderBytes;
+using tfrecord::ParseHeader;
+using tfrecord::PayloadIsIntact;
+
+// Whether a header at the start of `bytes` would give a length below 4 GiB.
+bool HasSmallLength(std::string_view bytes) {
+  return bytes.size() >= 8 && bytes.substr(4, 4) == std::string_view("\0\0\0\0", 4);
+}
+
+Resemblance ResemblesFrames(std::string_view head, std::optional<uint64_t> /*size*/) {
+  if (ParseHeader(head)) return Resemblance::kCertain;
+  return HasSmallLength(head) ? Resemblance::kPlausible : Resemblance::kNone;
+}
+
+class TfRecordCursor final : public StreamCursor {
+ public:
+  TfRecordCursor(std::string path, FileStream file, const CursorOptions& options)
+      : StreamCursor(std::move(path), std::move(file), options) {}
+
+ private:
+  size_t TakeBuffered(size_t limit, size_t max_bytes, RecordBatch& out) override {
+    const std::string_view window = bytes().window();
+    const uint64_t offset = bytes().offset();
+    const auto longest = static_cast<uint64_t>(GetLimit(Limit::kRecordBytes));
+    size_t used = 0;
+    for (; limit > 0 && used < max_bytes && window.size() - used >= kFramingBytes; --limit) {
+      const std::string_view rest = window.substr(used);
+      const std::optional<uint64_t> length = ParseHeader(rest);
+      if (!length || *length > std::min<uint64_t>(longest, rest.size() - kFramingBytes)) break;
+      if (offset + used != verified_ && !PayloadIsIntact(rest.substr(0, *length + kFramingBytes))) {
+        break;
+      }
+      out.Add(rest.substr(kHeaderBytes, *length), offset + used);
+      used += *length + kFramingBytes;
+    }
+    bytes().Consume(used);
+    return used;
+  }
+
+  StatusOr<bool> Prepare() override {
+    ByteStream& in = bytes();
+    if (!in.Pull(kHeaderBytes)) {
+      FL_RETURN_IF_ERROR(in.status());
+      if (in.window().empty()) return false;
+      return errors::DataLoss("the file is cut inside the record's header: expected ", kHeaderBytes,
+                              " bytes, found ", in.window().size(), Hint());
+    }
+    const std::optional<uint64_t> length = ParseHeader(in.window());
+    if (!length) return errors::DataLoss("the checksum of the record's length is wrong", Hint());
+
+    if (Status size = CheckLimit(Limit::kRecordBytes, *length, "the record"); !size.ok()) {
+      const uint64_t left = in.size().value_or(UINT64_MAX) - in.offset();
+      return in.size() && *length > left ? CutInside(*length, left) : size;
+    }
+    if (!in.Pull(*length + kFramingBytes)) {
+      FL_RETURN_IF_ERROR(in.status());
+      return CutInside(*length, in.window().size());
+    }
+    if (!PayloadIsIntact(in.window().substr(0, *length + kFramingBytes))) {
+      return errors::DataLoss("the checksum of the record's ", *length, " bytes is wrong");
+    }
+    verified_ = in.offset();
+    return true;
+  }
+
+  static Status CutInside(uint64_t length, uint64_t left) {
+    return errors::DataLoss("the file is cut inside the record: expected ", length,
+                            " bytes and a checksum, found ", left - kHeaderBytes, " bytes");
+  }
+
+  std::string Hint() {
+    if (bytes().offset() > 0) return "";
+    const std::string_view content = DescribeContent(bytes().window());
+    return content.empty() ? "; is this a TFRecord file?"
+                           : Cat("; expected TFRecord frames, found what looks like ", content);
+  }
+
+  // A payload may itself hold frames, so the damaged frame's true end is tried before any search.
+  void Resynchronize() override {
+    ByteStream& in = bytes();
+    if (in.window().size() < kHeaderBytes) return StreamCursor::Resynchronize();
+    if (const std::optional<uint64_t> length = ParseHeader(in.window())) {
+      const size_t held = in.window().size();
+      if (held < kFramingBytes || *length > held - kFramingBytes) {
+        return StreamCursor::Resynchronize();  // The file ends inside this frame.
+      }
+      if (IsBoundary(*length + kFramingBytes)) return in.Consume(*length + kFramingBytes);
+    } else {
+      constexpr uint64_t kLongestGuess = uint64_t{64} << 20;  // A wrong guess is read in vain.
+      std::array<uint64_t, 2> guesses = tfrecord::GuessLengths(in.window());
+      std::ranges::sort(guesses);
+      for (const uint64_t guess : guesses) {
+        const size_t frame = guess + kFramingBytes;
+        if (guess <= kLongestGuess && IsBoundary(frame) &&
+            PayloadIsIntact(in.window().substr(0, frame))) {
+          return in.Consume(frame);
+        }
+      }
+    }
+    SearchForHeader();
+  }
+
+  // Whether a header or the end of the file lies this far into the window.
+  bool IsBoundary(size_t distance) {
+    if (!bytes().Pull(distance + kHeaderBytes)) return bytes().window().size() == distance;
+    return ParseHeader(bytes().window().substr(distance)).has_value();
+  }
+
+  void SearchForHeader() {
+    ByteStream& in = bytes();
+    for (in.Consume(1); in.Pull(kHeaderBytes); in.Consume(1)) {
+      if (HasSmallLength(in.window()) && ParseHeader(in.window())) return;
+    }
+    StreamCursor::Resynchronize();
+  }
+
+  // The offset of the frame that Prepare has checked, so that a large one is not checked twice.
+  std::optional<uint64_t> verified_;
+};
+
+}  // namespace
+
+StatusOr<CursorPtr> OpenTfRecords(FileSystem& files, const std::string& path,
+                                  const CursorOptions& options) {
+  FL_ASSIGN_OR_RETURN(FileStream file, StreamCursor::Open(files, path, options, ResemblesFrames));
+  return std::make_unique<TfRecordCursor>(path, std::move(file), options);
+}
+
+}  // namespace feedline
