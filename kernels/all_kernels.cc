@@ -1,12 +1,14 @@
 #include "feedline/kernels/all_kernels.h"
 
 #include "feedline/kernels/core_kernels.h"
+#include "feedline/kernels/image/image_kernels.h"
 
 namespace feedline {
 
 const KernelRegistry& AllKernels() {
   static const KernelRegistry* const registry = [] {
     auto* kernels = new KernelRegistry(CoreKernels());
+    RegisterImageKernels(*kernels);
     return kernels;
   }();
   return *registry;

@@ -9,8 +9,10 @@ const KernelRegistry& CoreKernels() {
     auto* kernels = new KernelRegistry;
     RegisterArrayKernels(*kernels);
     RegisterControlKernels(*kernels);
+    RegisterElementKernels(*kernels);
     RegisterMathKernels(*kernels);
     RegisterRandomKernels(*kernels);
+    RegisterSparseKernels(*kernels);
     RegisterVariableKernels(*kernels);
     RegisterExampleKernels(*kernels);
     return kernels;

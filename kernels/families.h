@@ -10,6 +10,7 @@ void RegisterArrayKernels(KernelRegistry& kernels);
 void RegisterControlKernels(KernelRegistry& kernels);
 void RegisterDatasetKernels(KernelRegistry& kernels);
 void RegisterDecodeKernels(KernelRegistry& kernels);
+void RegisterElementKernels(KernelRegistry& kernels);
 void RegisterExampleKernels(KernelRegistry& kernels);
 void RegisterFileKernels(KernelRegistry& kernels);
 void RegisterMathKernels(KernelRegistry& kernels);

@@ -10,6 +10,7 @@ void DefineArrayOps(OpRegistry& ops);
 void DefineControlOps(OpRegistry& ops);
 void DefineDatasetOps(OpRegistry& ops);
 void DefineDecodeOps(OpRegistry& ops);
+void DefineElementOps(OpRegistry& ops);
 void DefineExampleOps(OpRegistry& ops);
 void DefineFileOps(OpRegistry& ops);
 void DefineImageOps(OpRegistry& ops);

@@ -9,10 +9,13 @@ const OpRegistry& StandardOps() {
     auto* ops = new OpRegistry;
     DefineArrayOps(*ops);
     DefineControlOps(*ops);
+    DefineElementOps(*ops);
+    DefineImageOps(*ops);
     DefineMathOps(*ops);
     DefineExampleOps(*ops);
     DefineQueueOps(*ops);
     DefineRandomOps(*ops);
+    DefineSparseOps(*ops);
     DefineVariableOps(*ops);
     return ops;
   }();

@@ -1,0 +1,49 @@
+// Image files to pixels. Damage is INVALID_ARGUMENT, and nothing is ever printed. Any number of
+// threads may decode at once. docs/images.md lists the differences from TensorFlow.
+#ifndef FEEDLINE_FORMATS_IMAGE_CODECS_H_
+#define FEEDLINE_FORMATS_IMAGE_CODECS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "feedline/formats/image/image.h"
+
+namespace feedline {
+
+struct CropWindow {
+  int64_t y = 0;
+  int64_t x = 0;
+  int64_t height = 0;
+  int64_t width = 0;
+};
+
+struct JpegOptions {
+  int channels = 0;             // 1, 3, or 0 for grey or RGB as stored. CMYK becomes RGB.
+  int ratio = 1;                // Shrinks by 1, 2, 4 or 8, rounding the size up.
+  bool fancy_upscaling = true;  // Interpolates subsampled colour instead of repeating it.
+  bool accurate_dct = false;
+  bool recover = false;  // Goes on past cut or corrupt pixel data; lost blocks are grey.
+  // Without `recover`: the share of rows that must precede any damage. The other rows are black.
+  float acceptable_fraction = 1;
+  std::optional<CropWindow> crop;  // Of the image after shrinking.
+};
+
+StatusOr<Image> DecodeJpeg(std::string_view bytes, const JpegOptions& options = {});
+
+// The size and the stored channels (4 for CMYK), from the header alone. Has no samples.
+StatusOr<Image> ReadJpegShape(std::string_view bytes);
+
+// `channels` is 1 to 4, or 0 for as stored. `sample_bytes` is 1 or 2.
+StatusOr<Image> DecodePng(std::string_view bytes, int channels = 0, int sample_bytes = 1);
+
+// RGB frames, each drawn over the one before and the first over black.
+StatusOr<Image> DecodeGif(std::string_view bytes, bool first_frame_only = false);
+
+// Uncompressed files of 1, 4, 8, 24 or 32 bits a pixel. `channels` is 3, 4, or 0 for as stored,
+// which is 1 for a palette of greys.
+StatusOr<Image> DecodeBmp(std::string_view bytes, int channels = 0);
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_FORMATS_IMAGE_CODECS_H_
