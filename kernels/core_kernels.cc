@@ -13,6 +13,7 @@ const KernelRegistry& CoreKernels() {
     RegisterMathKernels(*kernels);
     RegisterRandomKernels(*kernels);
     RegisterSparseKernels(*kernels);
+    RegisterStringKernels(*kernels);
     RegisterVariableKernels(*kernels);
     RegisterExampleKernels(*kernels);
     return kernels;

@@ -16,6 +16,7 @@ const OpRegistry& StandardOps() {
     DefineQueueOps(*ops);
     DefineRandomOps(*ops);
     DefineSparseOps(*ops);
+    DefineStringOps(*ops);
     DefineVariableOps(*ops);
     return ops;
   }();

@@ -74,6 +74,10 @@ class RowCall {
   Operand operand(int index) const {
     return {context_.input(index), batched_ && context_.is_stacked(index)};
   }
+  // An input with a value for every row, repeated if need be.
+  StatusOr<Tensor> EveryRow(int index) const {
+    return batched_ ? context_.StackedInput(index) : context_.input(index);
+  }
   // An input that is the same in all rows. It may be stacked nonetheless, as the output of Shape
   // is.
   StatusOr<Operand> Uniform(int index) const;

@@ -119,10 +119,10 @@ Status Bitcast(const RowCall& call) {
     }
     shape = Splice(input.dims(), input.rank() - 1, 1);
   }
-  if (call.batched() && !input.stacked()) return DeclineBatch();
+  FL_ASSIGN_OR_RETURN(const Tensor rows, call.EveryRow(0));
   // A copy, since the input may not be aligned for the new type.
   FL_ASSIGN_OR_RETURN(Tensor * result, call.Allocate(shape));
-  std::memcpy(result->mutable_data(), input.tensor().data(), result->byte_size());
+  std::memcpy(result->mutable_data(), rows.data(), rows.byte_size());
   return OkStatus();
 }
 

@@ -38,7 +38,8 @@ Status Unary(const RowCall& call, const UnaryOp& op) {
 
 Status Binary(const RowCall& call, const BinaryOp& op) {
   const std::array operands = {call.operand(0), call.operand(1)};
-  if (operands[0].dtype() == DT_STRING && !op.gives_bool) return EmitJoined(call, operands, "");
+  if (operands[0].dtype() == DT_STRING && !op.gives_bool)
+    return EmitJoinedStrings(call, operands, "");
   StatusOr<Tensor> result = Combine(call, op, operands[0], operands[1]);
   if (!result.ok() && !BroadcastShape(operands).ok()) {
     const bool* strict = std::get_if<bool>(call.node().attrs.Find("incompatible_shape_error"));

@@ -7,7 +7,8 @@
 
 namespace feedline {
 
-Status EmitJoined(const RowCall& call, std::span<const Operand> parts, std::string_view separator) {
+Status EmitJoinedStrings(const RowCall& call, std::span<const Operand> parts,
+                         std::string_view separator) {
   FL_ASSIGN_OR_RETURN(const Shape shape, BroadcastShape(parts));
   FL_ASSIGN_OR_RETURN(Tensor * result, call.Allocate(shape));
   const std::span<std::string_view> joined = result->mutable_flat<std::string_view>();

@@ -11,7 +11,8 @@ namespace feedline {
 
 // Sets the output of `call` to `parts`, broadcast against each other and joined. Requires at least
 // one part.
-Status EmitJoined(const RowCall& call, std::span<const Operand> parts, std::string_view separator);
+Status EmitJoinedStrings(const RowCall& call, std::span<const Operand> parts,
+                         std::string_view separator);
 
 }  // namespace feedline
 
