@@ -1,0 +1,48 @@
+import itertools
+
+import feedline
+import pytest
+from support import write_records
+
+
+@pytest.fixture
+def graph_file(tmp_path):
+    """Saves the text of a graph and gives its path."""
+    numbers = itertools.count()
+
+    def save(text):
+        path = tmp_path / f"graph{next(numbers)}.pbtxt"
+        path.write_text(text)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def open_session(graph_file):
+    """Opens a session on the text of a graph, and closes it after the test."""
+    sessions = []
+
+    def open_one(text, **options):
+        sessions.append(feedline.Session(feedline.load_graph(graph_file(text)), **options))
+        return sessions[-1]
+
+    yield open_one
+    for session in sessions:
+        session.close()
+
+
+@pytest.fixture
+def shards(tmp_path):
+    """Writes `count` distinct records to three files, and gives the files and the records."""
+
+    def write(count):
+        records = [f"record-{index:06}".encode() for index in range(count)]
+        cuts = [0, count // 5, count // 2, count]
+        (tmp_path / "data").mkdir()
+        files = [tmp_path / "data" / f"shard{index}" for index in range(3)]
+        for index, file in enumerate(files):
+            write_records(file, records[cuts[index] : cuts[index + 1]])
+        return files, records
+
+    return write
