@@ -11,6 +11,7 @@ const KernelRegistry& CoreKernels() {
     RegisterControlKernels(*kernels);
     RegisterElementKernels(*kernels);
     RegisterMathKernels(*kernels);
+    RegisterQueueKernels(*kernels);
     RegisterRandomKernels(*kernels);
     RegisterSparseKernels(*kernels);
     RegisterStringKernels(*kernels);

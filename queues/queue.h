@@ -1,30 +1,15 @@
-// The blocking core that all four kinds of queue share.
+// A queue of rows, each a tuple of tensors, that steps can wait on.
 #ifndef FEEDLINE_QUEUES_QUEUE_H_
 #define FEEDLINE_QUEUES_QUEUE_H_
 
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 
+#include "feedline/queues/queue_spec.h"
 #include "feedline/runtime/resource/channel.h"
 
 namespace feedline {
-
-enum class QueueKind { kFifo, kPaddingFifo, kPriority, kRandomShuffle };
-
-struct QueueSpec {
-  QueueKind kind = QueueKind::kFifo;
-  // The components of a row. A priority queue's first is the priority, a scalar int64.
-  DataTypeList dtypes = {};
-  // One for each component, or none for any shapes. Only a padding queue may leave sizes unknown.
-  PartialShapeList shapes = {};
-  int64_t capacity = -1;  // Negative means unbounded.
-  // Of a random-shuffle queue.
-  int64_t min_after_dequeue = 0;
-  int64_t seed = 0;
-  int64_t seed2 = 0;
-};
 
 // What the tensors given to Enqueue are.
 enum class EnqueueMode {
@@ -48,8 +33,6 @@ class Queue : public Channel {
   static StatusOr<std::shared_ptr<Queue>> Create(QueueSpec spec);
 
   virtual const QueueSpec& spec() const = 0;
-  // Says how `other` differs, if it cannot describe this queue.
-  virtual Status CheckSameSpec(const QueueSpec& other) const = 0;
 
   // Rows enter as room appears. With no site, those that do not fit join the backlog and the call
   // returns at once. CANCELLED if the queue is closed.

@@ -1,0 +1,302 @@
+#include "feedline/queues/row_pool.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "feedline/io/limits.h"
+#include "feedline/runtime/tensor/padding.h"
+
+namespace feedline {
+namespace {
+
+constexpr int64_t kLargestInlineBytes = 64 << 10;
+constexpr size_t kLargestPageBytes = 1 << 20;
+constexpr size_t kCacheLine = 64;
+// Rows are turned into columns a tile at a time, so that the slots stay in the first-level cache.
+constexpr size_t kTileRows = 32;
+
+size_t RoundUp(size_t size, size_t step) { return (size + step - 1) / step * step; }
+
+char* At(Row* row, size_t offset) { return reinterpret_cast<char*>(row) + offset; }
+
+template <typename T>
+T& As(Row* row, size_t offset) {
+  return *std::launder(reinterpret_cast<T*>(At(row, offset)));
+}
+
+// A row with inline strings starts with the buffer that holds their characters.
+BufferPtr& CharactersOf(Row* row) { return As<BufferPtr>(row, 0); }
+
+// Calls `copy` with the size as a constant where that turns memcpy into one move.
+template <typename Copy>
+void WithSize(size_t bytes, Copy copy) {
+  switch (bytes) {
+    // clang-format off
+    case 1: return copy(std::integral_constant<size_t, 1>());
+    case 4: return copy(std::integral_constant<size_t, 4>());
+    case 8: return copy(std::integral_constant<size_t, 8>());
+    case 16: return copy(std::integral_constant<size_t, 16>());
+    default: return copy(bytes);
+      // clang-format on
+  }
+}
+
+RowSpan TileAt(RowSpan rows, size_t first) {
+  first = std::min(first, rows.size());
+  return rows.subspan(first, std::min(kTileRows, rows.size() - first));
+}
+
+// The hardware follows a long row by itself once it has been shown the start.
+void Prefetch(RowSpan rows, size_t slot_bytes) {
+  const size_t bytes = std::min(slot_bytes, 8 * kCacheLine);
+  for (Row* row : rows) {
+    for (size_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(At(row, at));
+    __builtin_prefetch(At(row, bytes - 1));
+  }
+}
+
+// A row that stays in a shuffle pool for long must not keep a whole chunk or read buffer alive.
+bool PinsMoreThanItself(const Tensor& value) {
+  const size_t pinned = value.buffer()->size();
+  return value.dtype() == DT_STRING || pinned < value.byte_size() || pinned / 2 > value.byte_size();
+}
+
+}  // namespace
+
+RowPool::RowPool(const QueueSpec& spec) : spec_(spec) {
+  for (int i = 0; i < std::ssize(spec.dtypes); ++i) {
+    const DataType dtype = spec.dtypes[i];
+    const PartialShape shape = spec.ShapeOf(i);
+    const auto element = static_cast<int64_t>(ElementSize(dtype));
+    if (shape.IsFullyDefined() && shape.dims().num_elements() <= kLargestInlineBytes / element &&
+        dtype != DT_RESOURCE && dtype != DT_VARIANT) {
+      inline_columns_.push_back(
+          {i, shape.dims(), static_cast<size_t>(shape.dims().num_elements() * element)});
+    } else {
+      tensor_columns_.push_back({i, {}, sizeof(Tensor)});
+    }
+  }
+  for (const Column& column : inline_columns_) {
+    if (spec.dtypes[column.component] == DT_STRING) string_columns_.push_back(&column);
+  }
+  if (!string_columns_.empty()) slot_bytes_ = sizeof(BufferPtr);
+  for (Column& column : tensor_columns_)
+    column.offset = std::exchange(slot_bytes_, slot_bytes_ + column.bytes);
+  for (Column& column : inline_columns_) {
+    column.offset =
+        RoundUp(slot_bytes_, std::min<size_t>(ElementSize(spec.dtypes[column.component]), 8));
+    slot_bytes_ = column.offset + column.bytes;
+  }
+  slot_bytes_ = RoundUp(std::max<size_t>(slot_bytes_, 1), 8);
+}
+
+Status RowPool::TakeSlots(int64_t count, RowList& rows) {
+  // Empty components make any number of rows cheap to ask for.
+  if (count > GetLimit(Limit::kTensorBytes) / static_cast<int64_t>(slot_bytes_ + sizeof(Row*))) {
+    return errors::ResourceExhausted(count, " rows at once are past the limit on a tensor's size");
+  }
+  const std::lock_guard lock(mutex_);
+  while (std::ssize(free_) < count) {
+    const int64_t most = std::max<int64_t>(1, kLargestPageBytes / slot_bytes_);
+    const int64_t added = std::min(most, std::max(slots_, count));
+    FL_ASSIGN_OR_RETURN(BufferPtr page, Buffer::Allocate(added * slot_bytes_));
+    for (int64_t i = 0; i < added; ++i) {
+      free_.push_back(reinterpret_cast<Row*>(page->data() + i * slot_bytes_));
+    }
+    pages_.push_back(std::move(page));
+    slots_ += added;
+  }
+  rows.assign(free_.end() - count, free_.end());
+  free_.resize(free_.size() - count);
+  return OkStatus();
+}
+
+Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, int64_t count,
+                     RowList& rows) {
+  FL_RETURN_IF_ERROR(TakeSlots(count, rows));
+  const RowSpan all = SpanOf(rows);
+  for (size_t first = 0; first < all.size(); first += kTileRows) {
+    const RowSpan tile = TileAt(all, first);
+    Prefetch(TileAt(all, first + kTileRows), slot_bytes_);
+    for (const Column& column : inline_columns_) {
+      WithSize(column.bytes, [&, offset = column.offset](auto bytes) {
+        const char* from = components[column.component]->data() + first * bytes;
+        for (Row* row : tile)
+          std::memcpy(At(row, offset), std::exchange(from, from + bytes), bytes);
+      });
+    }
+  }
+  if (string_columns_.empty() && tensor_columns_.empty()) return OkStatus();
+
+  for (Row* row : all) {
+    if (!string_columns_.empty()) new (At(row, 0)) BufferPtr();
+    for (const Column& column : tensor_columns_) new (At(row, column.offset)) Tensor();
+  }
+  Status status = PackStrings(all);
+  if (status.ok()) status = PackTensors(components, stacked, all);
+  if (!status.ok()) {
+    Release(all);
+    rows.clear();
+  }
+  return status;
+}
+
+Status RowPool::PackStrings(RowSpan rows) {
+  const auto for_each_string = [this](Row* row, auto visit) {
+    for (const Column* column : string_columns_) {
+      for (size_t at = 0; at < column->bytes; at += sizeof(std::string_view)) {
+        visit(As<std::string_view>(row, column->offset + at));
+      }
+    }
+  };
+  for (Row* row : string_columns_.empty() ? RowSpan() : rows) {
+    size_t total = 0;
+    for_each_string(row, [&](std::string_view text) { total += text.size(); });
+    FL_ASSIGN_OR_RETURN(CharactersOf(row), Buffer::Allocate(total));
+    char* next = CharactersOf(row)->data();
+    for_each_string(row, [&](std::string_view& text) {
+      text = {next, text.copy(next, text.size())};
+      next += text.size();
+    });
+  }
+  return OkStatus();
+}
+
+Status RowPool::PackTensors(std::span<const Tensor* const> components, bool stacked, RowSpan rows) {
+  const bool reorders =
+      spec_.kind == QueueKind::kRandomShuffle || spec_.kind == QueueKind::kPriority;
+  for (const Column& column : tensor_columns_) {
+    const Tensor& source = *components[column.component];
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      auto& value = As<Tensor>(rows[i], column.offset);
+      value = stacked ? source.Row(i) : source;
+      if (reorders && PinsMoreThanItself(value)) {
+        FL_ASSIGN_OR_RETURN(value, value.Clone());
+      }
+    }
+  }
+  return OkStatus();
+}
+
+Status RowPool::UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> components) const {
+  Prefetch(TileAt(rows, 0), slot_bytes_);
+  for (const Column& column : inline_columns_) {
+    FL_ASSIGN_OR_RETURN(
+        components[column.component],
+        Tensor::Allocate(spec_.dtypes[column.component],
+                         stacked ? column.shape.WithLeading(std::ssize(rows)) : column.shape));
+  }
+  for (size_t first = 0; first < rows.size(); first += kTileRows) {
+    const RowSpan tile = TileAt(rows, first);
+    Prefetch(TileAt(rows, first + kTileRows), slot_bytes_);
+    for (const Column& column : inline_columns_) {
+      WithSize(column.bytes, [&, offset = column.offset](auto bytes) {
+        char* to = components[column.component].mutable_data() + first * bytes;
+        for (Row* row : tile) std::memcpy(std::exchange(to, to + bytes), At(row, offset), bytes);
+      });
+    }
+  }
+  if (string_columns_.empty() || rows.empty()) return OkStatus();
+
+  BufferPtr characters = CharactersOf(rows[0]);
+  if (rows.size() > 1) {
+    characters = Buffer::AllocateOrDie(0);
+    for (Row* row : rows) characters->KeepAlive(CharactersOf(row));
+  }
+  for (const Column* column : string_columns_) components[column->component].KeepAlive(characters);
+  return OkStatus();
+}
+
+Status RowPool::Unpack(RowSpan rows, bool stacked, std::span<Tensor> components) const {
+  FL_RETURN_IF_ERROR(UnpackInline(rows, stacked, components));
+  for (const Column& column : tensor_columns_) {
+    Tensor& component = components[column.component];
+    if (!stacked) {
+      component = As<Tensor>(rows[0], column.offset);
+      continue;
+    }
+    TensorList values;
+    values.reserve(rows.size());
+    for (Row* row : rows) values.push_back(As<Tensor>(row, column.offset));
+    FL_ASSIGN_OR_RETURN(component, StackPadded(values, spec_.dtypes[column.component],
+                                               spec_.shapes[column.component].dims()));
+  }
+  return OkStatus();
+}
+
+void RowPool::Release(RowSpan rows) {
+  if (!string_columns_.empty()) {
+    for (Row* row : rows) std::destroy_at(&CharactersOf(row));
+  }
+  for (const Column& column : tensor_columns_) {
+    for (Row* row : rows) std::destroy_at(&As<Tensor>(row, column.offset));
+  }
+  const std::lock_guard lock(mutex_);
+  free_.insert(free_.end(), rows.begin(), rows.end());
+}
+
+void RowPool::Trim() {
+  const std::lock_guard lock(mutex_);
+  if (std::ssize(free_) != slots_) return;
+  free_ = {};
+  pages_ = {};
+  slots_ = 0;
+}
+
+int64_t RowPool::PriorityOf(const Row* row) const {
+  return As<int64_t>(const_cast<Row*>(row), inline_columns_[0].offset);
+}
+
+StatusOr<State> RowPool::Save(RowSpan rows) const {
+  TensorList stacked(spec_.dtypes.size());
+  FL_RETURN_IF_ERROR(UnpackInline(rows, true, stacked));
+  std::vector<State> columns(stacked.size());
+  for (const Column& column : inline_columns_) {
+    columns[column.component].SetTensor("stacked", std::move(stacked[column.component]));
+  }
+  for (const Column& column : tensor_columns_) {
+    TensorList values;
+    for (Row* row : rows) values.push_back(As<Tensor>(row, column.offset));
+    columns[column.component].SetTensors("rows", std::move(values));
+  }
+  State state;
+  state.SetInt("count", std::ssize(rows));
+  state.SetChildren("columns", std::move(columns));
+  return state;
+}
+
+Status RowPool::Restore(const State& state, RowList& rows) {
+  FL_ASSIGN_OR_RETURN(const int64_t count, state.GetInt("count", 0, INT32_MAX));
+  FL_ASSIGN_OR_RETURN(const std::span<const State> columns, state.GetChildren("columns"));
+  TensorList stacked(columns.size());
+  std::vector<std::span<const Tensor>> split(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].Has("stacked")) {
+      FL_ASSIGN_OR_RETURN(stacked[i], columns[i].GetTensor("stacked"));
+    } else {
+      FL_ASSIGN_OR_RETURN(split[i], columns[i].GetTensors("rows"));
+    }
+    const bool whole = stacked[i].valid() ? stacked[i].rank() > 0 && stacked[i].dim(0) == count
+                                          : std::ssize(split[i]) == count;
+    if (!whole) return errors::DataLoss("saved column ", i, " does not have ", count, " rows");
+  }
+  TensorList values(columns.size());
+  std::vector<const Tensor*> pointers;
+  for (const Tensor& value : values) pointers.push_back(&value);
+  // One call does it all unless some column is held row by row.
+  const bool at_once = std::ranges::all_of(stacked, &Tensor::valid);
+  for (int64_t row = 0; row < (at_once ? 1 : count); ++row) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = at_once ? stacked[i] : stacked[i].valid() ? stacked[i].Row(row) : split[i][row];
+    }
+    FL_RETURN_IF_ERROR(spec_.CountRows(pointers, at_once).status());
+    RowList packed;
+    FL_RETURN_IF_ERROR(Pack(pointers, at_once, at_once ? count : 1, packed));
+    rows.insert(rows.end(), packed.begin(), packed.end());
+  }
+  return OkStatus();
+}
+
+}  // namespace feedline

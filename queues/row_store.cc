@@ -1,0 +1,123 @@
+#include "feedline/queues/row_store.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "feedline/runtime/resource/philox.h"
+
+namespace feedline {
+namespace {
+
+class FifoStore : public RowStore {
+ public:
+  int64_t size() const override { return std::ssize(rows_); }
+
+  void Add(RowSpan rows) override {
+    for (Row* row : rows) rows_.push_back(row);
+  }
+
+  void Draw(int64_t count, std::vector<Row*>& drawn) override {
+    for (; count > 0; --count) {
+      drawn.push_back(rows_.front());
+      rows_.pop_front();
+    }
+  }
+
+  void PutBack(RowSpan drawn) override { rows_.insert(rows_.begin(), drawn.begin(), drawn.end()); }
+
+  void List(std::vector<Row*>& rows) const override {
+    rows.insert(rows.end(), rows_.begin(), rows_.end());
+  }
+
+ private:
+  std::deque<Row*> rows_;
+};
+
+// Makes the same draws as TensorFlow's RandomShuffleQueue.
+class ShuffleStore : public RowStore {
+ public:
+  explicit ShuffleStore(const QueueSpec& spec)
+      : random_(Philox::FromSeeds(spec.seed, spec.seed2)) {}
+
+  int64_t size() const override { return std::ssize(rows_); }
+
+  void Add(RowSpan rows) override {
+    for (Row* row : rows) rows_.push_back(row);
+  }
+
+  void Draw(int64_t count, std::vector<Row*>& drawn) override {
+    for (; count > 0; --count) {
+      Row*& chosen = rows_[random_.NextUint32() % rows_.size()];
+      drawn.push_back(chosen);
+      chosen = rows_.back();
+      rows_.pop_back();
+    }
+  }
+
+  void PutBack(RowSpan drawn) override { rows_.insert(rows_.end(), drawn.rbegin(), drawn.rend()); }
+
+  void List(std::vector<Row*>& rows) const override {
+    rows.insert(rows.end(), rows_.begin(), rows_.end());
+  }
+
+  State Save() const override { return random_.Save(); }
+
+  Status Restore(const State& state) override {
+    FL_ASSIGN_OR_RETURN(random_, Philox::Restore(state));
+    return OkStatus();
+  }
+
+ private:
+  std::vector<Row*> rows_;
+  Philox random_;
+};
+
+// The standard binary heap, whose order among equal priorities is TensorFlow's too.
+class PriorityStore : public RowStore {
+ public:
+  explicit PriorityStore(const RowPool& pool) : pool_(pool) {}
+
+  int64_t size() const override { return std::ssize(heap_); }
+
+  void Add(RowSpan rows) override {
+    for (Row* row : rows) {
+      heap_.push_back({pool_.PriorityOf(row), row});
+      std::push_heap(heap_.begin(), heap_.end());
+    }
+  }
+
+  void Draw(int64_t count, std::vector<Row*>& drawn) override {
+    for (; count > 0; --count) {
+      std::pop_heap(heap_.begin(), heap_.end());
+      drawn.push_back(heap_.back().row);
+      heap_.pop_back();
+    }
+  }
+
+  void PutBack(RowSpan drawn) override { Add(drawn); }
+
+  void List(std::vector<Row*>& rows) const override {
+    for (const Entry& entry : heap_) rows.push_back(entry.row);
+  }
+
+ private:
+  struct Entry {
+    bool operator<(const Entry& other) const { return priority > other.priority; }
+
+    int64_t priority;
+    Row* row;
+  };
+
+  const RowPool& pool_;
+  std::vector<Entry> heap_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowStore> RowStore::For(const QueueSpec& spec, const RowPool& pool) {
+  if (spec.kind == QueueKind::kRandomShuffle) return std::make_unique<ShuffleStore>(spec);
+  if (spec.kind == QueueKind::kPriority) return std::make_unique<PriorityStore>(pool);
+  return std::make_unique<FifoStore>();
+}
+
+}  // namespace feedline

@@ -1,0 +1,36 @@
+// The part in which the kinds of queue differ: which row comes out next.
+#ifndef FEEDLINE_QUEUES_ROW_STORE_H_
+#define FEEDLINE_QUEUES_ROW_STORE_H_
+
+#include <memory>
+#include <vector>
+
+#include "feedline/queues/row_pool.h"
+
+namespace feedline {
+
+// Used under its queue's lock.
+class RowStore {
+ public:
+  // A padding queue's store is a FIFO queue's: the padding is done on the way out.
+  static std::unique_ptr<RowStore> For(const QueueSpec& spec, const RowPool& pool);
+
+  virtual ~RowStore() = default;
+
+  virtual int64_t size() const = 0;
+  virtual void Add(RowSpan rows) = 0;
+  // Moves the next `count` rows, which must be there, to the end of `drawn`.
+  virtual void Draw(int64_t count, std::vector<Row*>& drawn) = 0;
+  // Takes back rows, given in the order they were drawn.
+  virtual void PutBack(RowSpan drawn) = 0;
+
+  // Appends the rows in an order such that Add, on an empty store, rebuilds this one exactly.
+  virtual void List(std::vector<Row*>& rows) const = 0;
+  // Whatever else decides the draws.
+  virtual State Save() const { return {}; }
+  virtual Status Restore(const State& /*state*/) { return OkStatus(); }
+};
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_QUEUES_ROW_STORE_H_
