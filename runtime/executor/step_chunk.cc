@@ -1,0 +1,141 @@
+// A step that carries a chunk of rows. Each slot holds one value for all the rows (uniform), one
+// tensor with a leading dimension (stacked), or a tensor for each row (split).
+#include <algorithm>
+#include <utility>
+
+#include "feedline/runtime/executor/step.h"
+
+namespace feedline {
+namespace {
+
+// Past this size, copying rows together costs more than a kernel call for each saves.
+constexpr size_t kLargestRowToStack = 32 << 10;
+
+}  // namespace
+
+void Step::ExecuteForChunk(int index) {
+  const Instruction& instruction = plan_.instructions[index];
+  const auto varies = [this](int slot) { return forms_[slot] != kUniform; };
+  const bool some_rows_dead = std::ranges::any_of(instruction.controls, varies);
+  if (!instruction.stateful && !some_rows_dead &&
+      std::ranges::none_of(instruction.inputs, varies)) {
+    return ExecuteOnce(index);
+  }
+  const auto is_whole = [this](int slot) {
+    return forms_[slot] == kSplit ? TryToStack(slot) : values_[slot].valid();
+  };
+  const bool batchable = instruction.kernel->has_batched_form() && !some_rows_dead &&
+                         std::ranges::all_of(instruction.controls, is_whole) &&
+                         std::ranges::all_of(instruction.inputs, is_whole);
+  if (!batchable || !ExecuteBatched(index)) ExecuteByRow(index);
+
+  size_t bytes = 0;
+  for (int slot = instruction.first_output;
+       slot < instruction.first_output + instruction.num_outputs; ++slot) {
+    bytes += values_[slot].PayloadBytes();
+    for (const Tensor& row : splits_[slot]) bytes += row.PayloadBytes();
+  }
+  peak_bytes_ = std::max(peak_bytes_, bytes);
+}
+
+// Returns false if the rows have to be done one by one.
+bool Step::ExecuteBatched(int index) {
+  const Instruction& instruction = plan_.instructions[index];
+  const bool is_source = index == plan_.source;
+  stacked_.clear();
+  for (int slot : instruction.inputs) stacked_.push_back(forms_[slot] == kStacked ? 1 : 0);
+  KernelFrame frame = FrameFor(index);
+  frame.rows = is_source ? chunk_limit_ : rows_;
+  frame.stacked = stacked_.data();
+  frame.split_outputs = splits_.data() + instruction.first_output;
+  KernelContext context(frame);
+  const Status status = instruction.kernel->ComputeBatch(context);
+  if (status.ok() && frame.site->parked()) return true;
+
+  for (int slot = instruction.first_output;
+       slot < instruction.first_output + instruction.num_outputs; ++slot) {
+    if (!status.ok()) ClearSlot(slot);
+    forms_[slot] = !splits_[slot].empty() ? kSplit : values_[slot].valid() ? kStacked : kUniform;
+    assert(forms_[slot] != kStacked || values_[slot].dim(0) == frame.rows);
+    assert(forms_[slot] != kSplit || std::ssize(splits_[slot]) == frame.rows);
+  }
+  if (status.ok()) {
+    rows_ = frame.rows;
+    Complete(index, true);
+  } else if (is_source) {
+    Fail(index, 0, status);
+  }
+  return status.ok() || is_source;
+}
+
+void Step::ExecuteByRow(int index) {
+  const Instruction& instruction = plan_.instructions[index];
+  TensorList inputs(instruction.inputs.size());
+  TensorList outputs(instruction.num_outputs);
+  KernelFrame frame = FrameFor(index);
+  std::vector<const Tensor*> pointers(frame.inputs.begin(), frame.inputs.end());
+  frame.inputs = pointers;
+  frame.outputs = outputs;
+  KernelContext context(frame);
+  std::vector<bool> ran;
+
+  for (int64_t row = 0; row < rows_; ++row) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const int slot = instruction.inputs[i];
+      if (forms_[slot] == kStacked) pointers[i] = &(inputs[i] = values_[slot].Row(row));
+      if (forms_[slot] == kSplit) pointers[i] = &splits_[slot][row];
+    }
+    const auto is_alive = [&](int slot) {
+      return (forms_[slot] == kSplit ? splits_[slot][row] : values_[slot]).valid();
+    };
+    ran.push_back(Runs(instruction, is_alive));
+    if (ran.back()) {
+      Status status = interrupted_();
+      if (status.ok()) status = instruction.kernel->Compute(context);
+      if (!status.ok()) {
+        ran.pop_back();
+        Fail(index, row, status);
+        break;
+      }
+    }
+    for (int i = 0; i < instruction.num_outputs; ++i) {
+      const int slot = instruction.first_output + i;
+      if (plan_.used[slot] == 0) continue;
+      forms_[slot] = kSplit;
+      splits_[slot].push_back(std::exchange(outputs[i], Tensor()));
+    }
+  }
+
+  const auto rows_that_ran = std::ranges::count(ran, true);
+  Complete(index, rows_that_ran > 0);
+  if (instruction.alive >= 0 && rows_that_ran > 0 && rows_that_ran < rows_) {
+    forms_[instruction.alive] = kSplit;
+    for (const bool row_ran : ran)
+      splits_[instruction.alive].push_back(row_ran ? alive_ : Tensor());
+  }
+}
+
+bool Step::TryToStack(int slot) {
+  const TensorList& rows = splits_[slot];
+  const auto like_first = [&](const Tensor& row) {
+    return row.valid() && row.shape() == rows[0].shape();
+  };
+  if (rows[0].byte_size() > kLargestRowToStack || !std::ranges::all_of(rows, like_first))
+    return false;
+  StatusOr<Tensor> stacked = Stack(rows);
+  if (!stacked.ok()) return false;
+  ClearSlot(slot);
+  values_[slot] = *std::move(stacked);
+  forms_[slot] = kStacked;
+  return true;
+}
+
+void Step::KeepRows(int64_t rows) {
+  rows_ = rows;
+  for (size_t slot = 0; slot < forms_.size() && rows > 0; ++slot) {
+    if (forms_[slot] == kStacked) values_[slot] = values_[slot].Rows(0, rows);
+    if (forms_[slot] == kSplit) splits_[slot].resize(rows);
+  }
+}
+
+}  // namespace feedline

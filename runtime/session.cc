@@ -1,0 +1,104 @@
+#include "feedline/runtime/session.h"
+
+#include "feedline/io/file_system.h"
+#include "feedline/runtime/executor/engine.h"
+#include "feedline/runtime/snapshot/session_state.h"
+
+namespace feedline {
+namespace {
+
+constexpr int kMostThreads = 4096;
+
+class EngineSession final : public Session {
+ public:
+  EngineSession(std::shared_ptr<const Graph> graph, const KernelRegistry& kernels,
+                SessionOptions options)
+      : graph_(std::move(graph)), kernels_(kernels), options_(std::move(options)) {
+    current_ = engines_.emplace_back(NewEngine()).get();
+  }
+
+  StatusOr<std::shared_ptr<const Callable>> Prepare(const Signature& signature) override {
+    return engine().Prepare(signature);
+  }
+
+  Status Run(const Callable& callable, std::span<const Tensor> feeds, TensorList& fetched,
+             const RunOptions& options) override {
+    return engine().Run(callable, feeds, fetched, options);
+  }
+
+  Status StartQueueRunners() override { return engine().StartQueueRunners(); }
+
+  StatusOr<std::string> Snapshot() override {
+    FL_ASSIGN_OR_RETURN(const State state, engine().Save());
+    return EncodeSnapshot(state);
+  }
+
+  Status Restore(std::string_view snapshot) override {
+    const std::lock_guard lock(mutex_);
+    std::unique_ptr<Engine> restored = NewEngine();
+    FL_RETURN_IF_ERROR(restored->Restore(snapshot));
+    FL_RETURN_IF_ERROR(engine().CloseIfUnused());
+    current_ = engines_.emplace_back(std::move(restored)).get();
+    return OkStatus();
+  }
+
+  Status ResetContainer(std::string_view container) override {
+    return engine().ResetContainer(container);
+  }
+
+  SessionStats Stats() override { return engine().Stats(); }
+
+  void Close() override {
+    const std::lock_guard lock(mutex_);
+    engine().Close();
+  }
+
+ private:
+  Engine& engine() { return *current_.load(std::memory_order_acquire); }
+  std::unique_ptr<Engine> NewEngine() const {
+    return std::make_unique<Engine>(graph_, kernels_, options_);
+  }
+
+  const std::shared_ptr<const Graph> graph_;
+  const KernelRegistry& kernels_;
+  const SessionOptions options_;
+
+  std::mutex mutex_;
+  // One that Restore has replaced is closed but kept, so that Run needs no lock to use current_.
+  std::vector<std::unique_ptr<Engine>> engines_;
+  std::atomic<Engine*> current_;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const Graph> graph,
+                                                   const KernelRegistry& kernels,
+                                                   SessionOptions options) {
+  if (graph == nullptr) return errors::InvalidArgument("a session needs a graph");
+  if (options.threads < 0 || options.threads > kMostThreads) {
+    return errors::InvalidArgument("expected 0 to ", kMostThreads, " threads, found ",
+                                   options.threads);
+  }
+  if (options.max_chunk_rows < 1) {
+    return errors::InvalidArgument("expected a max_chunk_rows of at least 1, found ",
+                                   options.max_chunk_rows);
+  }
+  if (options.file_system == nullptr) options.file_system = LocalFileSystem();
+  return std::unique_ptr<Session>(new EngineSession(std::move(graph), kernels, std::move(options)));
+}
+
+StatusOr<TensorList> Session::Run(const Feeds& feeds, std::vector<std::string> fetches,
+                                  std::vector<std::string> targets, const RunOptions& options) {
+  Signature signature{{}, std::move(fetches), std::move(targets)};
+  TensorList values;
+  for (const auto& [name, value] : feeds) {
+    signature.feeds.push_back(name);
+    values.push_back(value);
+  }
+  FL_ASSIGN_OR_RETURN(const std::shared_ptr<const Callable> callable, Prepare(signature));
+  TensorList fetched;
+  FL_RETURN_IF_ERROR(Run(*callable, values, fetched, options));
+  return fetched;
+}
+
+}  // namespace feedline

@@ -1,0 +1,130 @@
+#include "feedline/runtime/snapshot/session_state.h"
+
+#include <map>
+
+#include "feedline/runtime/snapshot/path_mover.h"
+#include "feedline/runtime/snapshot/state_codec.h"
+
+namespace feedline {
+namespace {
+
+constexpr std::string_view kPurpose = "snapshot";
+
+int64_t FingerprintOf(const Graph& graph) {
+  return static_cast<int64_t>(graph.source ? graph.source->fingerprint : Fingerprint(graph));
+}
+
+std::span<const RemappedPath> RemappedPathsOf(const Graph& graph) {
+  return graph.source ? graph.source->remapped_paths : std::span<const RemappedPath>();
+}
+
+Status CheckSameGraph(const State& snapshot, const Graph& graph) {
+  FL_ASSIGN_OR_RETURN(const int64_t fingerprint, snapshot.GetInt("graph_fingerprint"));
+  if (fingerprint == FingerprintOf(graph)) return OkStatus();
+  FL_ASSIGN_OR_RETURN(const int64_t nodes, snapshot.GetInt("graph_nodes"));
+  FL_ASSIGN_OR_RETURN(const std::string_view path, snapshot.GetBytes("graph_path"));
+  const auto describe = [](std::string_view file, int64_t count) {
+    return Cat(file.empty() ? "a built graph" : Quote(file), " with ", count, " nodes");
+  };
+  return errors::FailedPrecondition(
+      "the snapshot is of another graph: it was taken of ", describe(path, nodes), ", and this is ",
+      describe(graph.source ? graph.source->path : "", graph.num_nodes()),
+      nodes == graph.num_nodes() ? ", of which some differ in an op, an input or a value" : "");
+}
+
+StatusOr<std::vector<RemappedPath>> SavedRemappedPaths(const State& snapshot) {
+  FL_ASSIGN_OR_RETURN(const std::span<const State> saved, snapshot.GetChildren("remapped_paths"));
+  std::vector<RemappedPath> paths(saved.size());
+  for (size_t i = 0; i < saved.size(); ++i) {
+    FL_ASSIGN_OR_RETURN(paths[i].original, saved[i].GetBytes("original"));
+    FL_ASSIGN_OR_RETURN(paths[i].old_prefix, saved[i].GetBytes("old_prefix"));
+    FL_ASSIGN_OR_RETURN(paths[i].new_prefix, saved[i].GetBytes("new_prefix"));
+    if (paths[i].old_prefix.size() > paths[i].original.size()) {
+      return errors::DataLoss("a saved path is shorter than its prefix");
+    }
+  }
+  return paths;
+}
+
+// Stands in for a resource while the snapshot is read for the first time, to learn which there are.
+class UnresolvedResource final : public Resource {
+  StatusOr<State> Save() const override { return State(); }
+  Status Restore(const State& /*state*/) override { return OkStatus(); }
+};
+
+}  // namespace
+
+State DescribeGraph(const Graph& graph) {
+  State snapshot;
+  snapshot.SetInt("graph_fingerprint", FingerprintOf(graph));
+  snapshot.SetInt("graph_nodes", graph.num_nodes());
+  snapshot.SetBytes("graph_path", graph.source ? graph.source->path : "");
+  std::vector<State> paths;
+  for (const RemappedPath& path : RemappedPathsOf(graph)) {
+    State& saved = paths.emplace_back();
+    saved.SetBytes("original", path.original);
+    saved.SetBytes("old_prefix", path.old_prefix);
+    saved.SetBytes("new_prefix", path.new_prefix);
+  }
+  snapshot.SetChildren("remapped_paths", std::move(paths));
+  return snapshot;
+}
+
+Status SaveResources(const ResourceManager& resources, State& snapshot) {
+  std::vector<State> all;
+  for (const auto& [resource, creator] : resources.entries()) {
+    StatusOr<State> state = resource->Save();
+    if (!state.ok()) return WithContext(state.status(), Cat("cannot save ", resource->key()));
+    State& saved = all.emplace_back();
+    saved.SetBytes("node", creator);
+    saved.SetChild("state", *std::move(state));
+  }
+  snapshot.SetChildren("resources", std::move(all));
+  return OkStatus();
+}
+
+StatusOr<std::string> EncodeSnapshot(const State& snapshot) {
+  return EncodeState(snapshot, kPurpose);
+}
+
+StatusOr<State> RestoreResources(std::string_view snapshot, const Graph& graph,
+                                 const std::function<StatusOr<ResourcePtr>(int node)>& make) {
+  bool has_handles = false;
+  FL_ASSIGN_OR_RETURN(State state, DecodeState(snapshot, kPurpose, [&](const ResourceKey&) {
+                        has_handles = true;
+                        return ResourcePtr(std::make_shared<UnresolvedResource>());
+                      }));
+  FL_RETURN_IF_ERROR(CheckSameGraph(state, graph));
+
+  std::vector<ResourcePtr> resources;
+  std::map<ResourceKey, ResourcePtr> by_key;
+  FL_ASSIGN_OR_RETURN(std::span<const State> saved, state.GetChildren("resources"));
+  for (const State& entry : saved) {
+    FL_ASSIGN_OR_RETURN(const std::string_view name, entry.GetBytes("node"));
+    FL_ASSIGN_OR_RETURN(const int node, graph.GetNode(name));
+    FL_ASSIGN_OR_RETURN(resources.emplace_back(), make(node));
+    if (!by_key.emplace(resources.back()->key(), resources.back()).second) {
+      return errors::DataLoss("the snapshot has ", resources.back()->key(), " twice");
+    }
+  }
+  if (has_handles) {
+    FL_ASSIGN_OR_RETURN(
+        state,
+        DecodeState(snapshot, kPurpose, [&](const ResourceKey& key) -> StatusOr<ResourcePtr> {
+          if (by_key.contains(key)) return by_key[key];
+          return errors::DataLoss("it has a handle of ", key, " and not its state");
+        }));
+  }
+  FL_ASSIGN_OR_RETURN(const std::vector<RemappedPath> paths_then, SavedRemappedPaths(state));
+  FL_RETURN_IF_ERROR(PathMover(paths_then, RemappedPathsOf(graph)).Apply(state));
+
+  FL_ASSIGN_OR_RETURN(saved, state.GetChildren("resources"));
+  for (size_t i = 0; i < saved.size(); ++i) {
+    FL_ASSIGN_OR_RETURN(const State* own, saved[i].GetChild("state"));
+    FL_RETURN_IF_ERROR(
+        WithContext(resources[i]->Restore(*own), Cat("cannot restore ", resources[i]->key())));
+  }
+  return state;
+}
+
+}  // namespace feedline

@@ -1,0 +1,73 @@
+#include "feedline/runtime/stats.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "feedline/io/text.h"
+
+namespace feedline {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+// The first column is aligned left, and the others right.
+std::string Layout(const Table& table) {
+  std::vector<size_t> widths(table[0].size());
+  for (const auto& row : table) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string out;
+  for (const auto& row : table) {
+    out += row[0] + std::string(widths[0] - row[0].size(), ' ');
+    for (size_t i = 1; i < row.size(); ++i)
+      out += std::string(widths[i] + 2 - row[i].size(), ' ') + row[i];
+    out += '\n';
+  }
+  return out;
+}
+
+std::string Seconds(double seconds) { return absl::StrFormat("%.2f s", seconds); }
+
+}  // namespace
+
+std::string ToString(const SessionStats& stats) {
+  std::string notes;
+  Table queues = {
+      {"queue", "size", "capacity", "mean fill", "rows in", "rows out", "starved", "full"}};
+  for (const QueueStats& queue : stats.queues) {
+    const bool bounded = queue.capacity >= 0;
+    queues.push_back({Printable(queue.name), Cat(queue.size), bounded ? Cat(queue.capacity) : "-",
+                      bounded ? Cat(std::lround(100 * queue.mean_fill), '%') : "-",
+                      Cat(queue.rows_in), Cat(queue.rows_out), Seconds(queue.starved_seconds),
+                      Seconds(queue.full_seconds)});
+    if (queue.rows_left_behind > 0) {
+      notes += Cat(queue.rows_left_behind, " rows were left behind in ", Quote(queue.name),
+                   ": too few for a whole batch.\n");
+    }
+  }
+  Table runners = {{"runner", "state", "steps", "steps/s", "busy", "fused"}};
+  for (const RunnerStats& runner : stats.runners) {
+    runners.push_back({Printable(runner.name), runner.state, Cat(runner.steps),
+                       Cat(std::llround(runner.steps_per_second)), Seconds(runner.busy_seconds),
+                       runner.fused                   ? "yes"
+                       : runner.why_not_fused.empty() ? "-"
+                                                      : "no"});
+    if (!runner.why_not_fused.empty()) {
+      notes += Cat(Quote(runner.name), " is not fused: ", runner.why_not_fused, ".\n");
+    }
+  }
+  if (!stats.bottleneck.empty()) {
+    const auto slowest = std::ranges::find(stats.runners, stats.bottleneck, &RunnerStats::name);
+    notes += slowest == stats.runners.end()
+                 ? "Bottleneck: the consumer; the pipeline keeps ahead of it.\n"
+                 : Cat("Bottleneck: the runner ", Quote(slowest->name),
+                       slowest->slowest_node.empty()
+                           ? ""
+                           : ", most of all its node " + Quote(slowest->slowest_node),
+                       ".\n");
+  }
+  return Cat(Layout(queues), '\n', Layout(runners), notes.empty() ? "" : "\n", notes);
+}
+
+}  // namespace feedline
