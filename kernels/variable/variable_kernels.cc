@@ -55,6 +55,12 @@ Status ExpectShape(const Variable& variable, const PartialShape& expected, const
                                  " and cannot take a value of shape ", value.shape());
 }
 
+// To TensorFlow, a resource variable does not exist until it has been assigned.
+Status NothingToUpdate(const Node& node, const Variable& variable) {
+  const Status error = variable.UninitializedError();
+  return node.inputs[0].is_ref ? error : errors::NotFound(error.message());
+}
+
 // The ref-typed ops pass their handle on; the others have no output.
 Status PassHandleOn(KernelContext& context) {
   if (context.num_outputs() > 0) context.set_output(0, context.input(0));
@@ -80,7 +86,7 @@ Status AssignWith(std::string_view op, const Node& node, KernelContext& context)
   const Tensor& value = context.input(1);
   FL_ASSIGN_OR_RETURN(Variable * variable, VariableOf(context, value.dtype()));
   FL_RETURN_IF_ERROR(variable->Update([&](const Tensor& current) -> StatusOr<Tensor> {
-    if (!current.valid()) return variable->UninitializedError();
+    if (!current.valid()) return NothingToUpdate(node, *variable);
     FL_RETURN_IF_ERROR(ExpectShape(*variable, current.shape(), value));
     return Combine(RowCall(node, context, false), GetBinaryOp(op), {current, false},
                    {value, false});
@@ -99,7 +105,7 @@ Status AssignSub(const Node& node, KernelContext& context) {
 Status CountUpTo(const Node& node, KernelContext& context) {
   FL_ASSIGN_OR_RETURN(Variable * variable, VariableOf(context, node.outputs[0].dtype));
   return variable->Update([&](const Tensor& current) -> StatusOr<Tensor> {
-    if (!current.valid()) return variable->UninitializedError();
+    if (!current.valid()) return NothingToUpdate(node, *variable);
     const Operand counter(current, false);
     FL_RETURN_IF_ERROR(ExpectRank(counter, 0, ToString(variable->key())));
     const int64_t count = counter.Integer(0, 0);
