@@ -9,6 +9,7 @@ const KernelRegistry& CoreKernels() {
     auto* kernels = new KernelRegistry;
     RegisterArrayKernels(*kernels);
     RegisterControlKernels(*kernels);
+    RegisterDecodeKernels(*kernels);
     RegisterElementKernels(*kernels);
     RegisterMathKernels(*kernels);
     RegisterQueueKernels(*kernels);

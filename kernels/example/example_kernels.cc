@@ -69,6 +69,7 @@ class ParseKernel : public Kernel {
     if (signature_.names_input < 0) return OkStatus();
     const Shape names = shape_of(signature_.names_input);
     if (names.num_elements() == 0 || names == records) return OkStatus();
+    if (signature_.is_sequence && names.num_elements() == records.num_elements()) return OkStatus();
     return errors::InvalidArgument("expected no names or one for each record, shape ", records,
                                    ", found shape ", names);
   }
