@@ -11,8 +11,10 @@ const KernelRegistry& CoreKernels() {
     RegisterControlKernels(*kernels);
     RegisterDecodeKernels(*kernels);
     RegisterElementKernels(*kernels);
+    RegisterFileKernels(*kernels);
     RegisterMathKernels(*kernels);
     RegisterQueueKernels(*kernels);
+    RegisterReaderKernels(*kernels);
     RegisterRandomKernels(*kernels);
     RegisterSparseKernels(*kernels);
     RegisterStringKernels(*kernels);

@@ -1,18 +1,12 @@
 #include "feedline/ops/families.h"
+#include "feedline/ops/resource_op_parts.h"
 
 namespace feedline::ops {
 namespace {
 
-// The op `name` + "V2", which older graphs and the builder know as `name`.
-OpDef& AddV2(OpRegistry& ops, std::string_view name, std::string_view doc) {
-  return ops.Add(Cat(name, "V2"), doc).BuilderName(name).RefAlias(name);
-}
-
 OpDef& AddQueue(OpRegistry& ops, std::string_view name, std::string_view doc) {
   return AddV2(ops, name, doc).Output("handle: resource").Traits({Trait::kResource});
 }
-
-void AddNames(OpDef& op) { op.Attr("container: string = ''").Attr("shared_name: string = ''"); }
 
 void DefineQueues(OpRegistry& ops) {
   AddNames(AddQueue(ops, "FIFOQueue", "A queue that gives its rows in the order they came.")

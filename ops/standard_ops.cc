@@ -14,7 +14,9 @@ const OpRegistry& StandardOps() {
     DefineImageOps(*ops);
     DefineMathOps(*ops);
     DefineExampleOps(*ops);
+    DefineFileOps(*ops);
     DefineQueueOps(*ops);
+    DefineReaderOps(*ops);
     DefineRandomOps(*ops);
     DefineSparseOps(*ops);
     DefineStringOps(*ops);

@@ -1,0 +1,145 @@
+// The ops that make readers, but for LMDB's, and the ops that use them.
+#include "feedline/kernels/families.h"
+#include "feedline/kernels/reader/reader_kernel.h"
+#include "feedline/queues/queue.h"
+#include "feedline/readers/reader.h"
+
+namespace feedline {
+namespace {
+
+StatusOr<ReaderFormat> TfRecordFormatOf(const Node& node) {
+  FL_ASSIGN_OR_RETURN(const Compression compression,
+                      ParseCompression(node.attr<std::string>("compression_type")));
+  return TfRecordFormat(compression, node.attr<int64_t>("skip_damage"));
+}
+
+StatusOr<ReaderFormat> TextLineFormatOf(const Node& node) {
+  const int64_t header_lines = node.attr<int64_t>("skip_header_lines");
+  if (header_lines < 0) {
+    return errors::InvalidArgument("expected skip_header_lines of 0 or more, found ", header_lines);
+  }
+  FL_ASSIGN_OR_RETURN(const Compression compression,
+                      ParseCompression(node.attr<std::string>("encoding")));
+  return TextLineFormat(header_lines, compression);
+}
+
+StatusOr<ReaderFormat> FixedLengthFormatOf(const Node& node) {
+  const FixedLengthLayout layout{.record_bytes = node.attr<int64_t>("record_bytes"),
+                                 .header_bytes = node.attr<int64_t>("header_bytes"),
+                                 .footer_bytes = node.attr<int64_t>("footer_bytes"),
+                                 .hop_bytes = node.attr<int64_t>("hop_bytes"),
+                                 .drop_partial_record = true};
+  FL_RETURN_IF_ERROR(layout.Validate());
+  FL_ASSIGN_OR_RETURN(const Compression compression,
+                      ParseCompression(node.attr<std::string>("encoding")));
+  return FixedLengthFormat(layout, compression);
+}
+
+// Leaves `records` empty if it parks.
+Status Read(KernelContext& context, int64_t limit, ReadMode mode, Records& records) {
+  const StatusOr<Reader*> reader = context.resource<Reader>(0);
+  const StatusOr<Queue*> names = context.resource<Queue>(1);
+  if (!reader.ok() || !names.ok()) {
+    context.wait_site().wait = nullptr;  // It may have been woken because one of them is gone.
+    return reader.ok() ? names.status() : reader.status();
+  }
+  if (limit == 0) return OkStatus();
+  return (*reader)->Read(**names, limit, mode, context.wait_site(), records);
+}
+
+Status SetOutputs(KernelContext& context, const Records& records, const Shape& shape) {
+  if (context.output_used(0)) {
+    FL_ASSIGN_OR_RETURN(context.outputs()[0], records.Keys(shape));
+  }
+  FL_ASSIGN_OR_RETURN(context.outputs()[1], records.Values(shape));
+  return OkStatus();
+}
+
+Status ReadOne(const Node& /*node*/, KernelContext& context) {
+  Records records;
+  FL_RETURN_IF_ERROR(Read(context, 1, ReadMode::kAtHand, records));
+  if (context.wait_site().parked()) return OkStatus();
+  FL_RETURN_IF_ERROR(SetOutputs(context, records, Shape()));
+  context.set_origin(std::move(records).Origin());
+  return OkStatus();
+}
+
+Status ReadChunk(const Node& /*node*/, KernelContext& context) {
+  Records records;
+  FL_RETURN_IF_ERROR(Read(context, context.rows(), ReadMode::kAtHand, records));
+  if (context.wait_site().parked()) return OkStatus();
+  const int64_t rows = std::ssize(records.batch.values);
+  context.set_rows(rows);
+  FL_RETURN_IF_ERROR(SetOutputs(context, records, Shape{rows}));
+  context.set_origin(std::move(records).Origin());
+  return OkStatus();
+}
+
+Status ReadUpTo(const Node& /*node*/, KernelContext& context) {
+  const Tensor& limit = context.input(2);
+  if (limit.num_elements() != 1 || limit.scalar<int64_t>() < 0) {
+    return errors::InvalidArgument("expected num_records to be one number, 0 or more, found ",
+                                   limit);
+  }
+  Records records;
+  FL_RETURN_IF_ERROR(Read(context, limit.scalar<int64_t>(), ReadMode::kFillFile, records));
+  if (context.wait_site().parked()) return OkStatus();
+  const int64_t count = std::ssize(records.batch.values);
+  FL_RETURN_IF_ERROR(SetOutputs(context, records, Shape{count}));
+  if (count == 0) return OkStatus();
+  // All of these records are one row of the step.
+  context.set_origin([count, origin = std::move(records).Origin()](int64_t /*row*/) {
+    return count == 1 ? origin(0) : Cat("the ", count, " records that start with ", origin(0));
+  });
+  return OkStatus();
+}
+
+template <int64_t (Reader::*kCounter)() const>
+Status Count(const Node& /*node*/, KernelContext& context) {
+  FL_ASSIGN_OR_RETURN(const Reader* reader, context.resource<Reader>(0));
+  context.set_output(0, Tensor::Scalar((reader->*kCounter)()));
+  return OkStatus();
+}
+
+Status Reset(const Node& /*node*/, KernelContext& context) {
+  FL_ASSIGN_OR_RETURN(Reader * reader, context.resource<Reader>(0));
+  reader->Reset();
+  return OkStatus();
+}
+
+Status SerializeState(const Node& /*node*/, KernelContext& context) {
+  FL_ASSIGN_OR_RETURN(const Reader* reader, context.resource<Reader>(0));
+  FL_ASSIGN_OR_RETURN(const std::string state, reader->Serialize());
+  context.set_output(0, Tensor::String(state));
+  return OkStatus();
+}
+
+Status RestoreState(const Node& /*node*/, KernelContext& context) {
+  FL_ASSIGN_OR_RETURN(Reader * reader, context.resource<Reader>(0));
+  const Tensor& state = context.input(1);
+  if (state.rank() != 0) {
+    return errors::InvalidArgument("expected the state to be a scalar, found the shape ",
+                                   state.shape());
+  }
+  return reader->Deserialize(state.scalar<std::string_view>());
+}
+
+}  // namespace
+
+void RegisterReaderKernels(KernelRegistry& kernels) {
+  AddReaderKernel(kernels, "TFRecordReaderV2", TfRecordFormatOf);
+  AddReaderKernel(kernels, "TextLineReaderV2", TextLineFormatOf);
+  AddReaderKernel(kernels, "FixedLengthRecordReaderV2", FixedLengthFormatOf);
+  AddReaderKernel(kernels, "WholeFileReaderV2", [](const Node&) { return WholeFileFormat(); });
+  AddReaderKernel(kernels, "IdentityReaderV2", [](const Node&) { return IdentityFormat(); });
+  kernels.AddFunction("ReaderReadV2", ReadOne, ReadChunk);
+  kernels.AddFunction("ReaderReadUpToV2", ReadUpTo);
+  kernels.AddFunction("ReaderNumRecordsProducedV2", Count<&Reader::records_produced>);
+  kernels.AddFunction("ReaderNumWorkUnitsCompletedV2", Count<&Reader::files_completed>);
+  kernels.AddFunction("ReaderNumRangesSkipped", Count<&Reader::ranges_skipped>);
+  kernels.AddFunction("ReaderResetV2", Reset);
+  kernels.AddFunction("ReaderSerializeStateV2", SerializeState);
+  kernels.AddFunction("ReaderRestoreStateV2", RestoreState);
+}
+
+}  // namespace feedline

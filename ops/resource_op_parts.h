@@ -1,0 +1,23 @@
+// What the definitions of queue ops and reader ops have in common.
+#ifndef FEEDLINE_OPS_RESOURCE_OP_PARTS_H_
+#define FEEDLINE_OPS_RESOURCE_OP_PARTS_H_
+
+#include <string_view>
+
+#include "feedline/runtime/graph/op_def.h"
+
+namespace feedline::ops {
+
+// The op `name` + "V2", which older graphs and the builder know as `name`.
+inline OpDef& AddV2(OpRegistry& ops, std::string_view name, std::string_view doc) {
+  return ops.Add(Cat(name, "V2"), doc).BuilderName(name).RefAlias(name);
+}
+
+// The attrs by which nodes share a resource.
+inline OpDef& AddNames(OpDef& op) {
+  return op.Attr("container: string = ''").Attr("shared_name: string = ''");
+}
+
+}  // namespace feedline::ops
+
+#endif  // FEEDLINE_OPS_RESOURCE_OP_PARTS_H_

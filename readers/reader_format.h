@@ -1,0 +1,53 @@
+// What tells one kind of reader from another.
+#ifndef FEEDLINE_READERS_READER_FORMAT_H_
+#define FEEDLINE_READERS_READER_FORMAT_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "feedline/formats/fixed_length.h"
+#include "feedline/formats/record_cursor.h"
+
+namespace feedline {
+
+enum class KeyStyle {
+  kOffset,  // "file:offset".
+  kIndex,   // "file:index", from 0.
+  kLine,    // "file:line", from 1.
+  kName,    // The name itself, which stands for exactly one record.
+  kStored,  // RecordBatch::keys.
+};
+
+// A reader of your own is one of these, with a cursor behind `open`.
+struct ReaderFormat {
+  // Such as "TFRecordReader".
+  std::string kind;
+  // The attrs that decide where records start and end. Saved state fits only the same ones.
+  std::string layout;
+  KeyStyle keys = KeyStyle::kOffset;
+  // Must heed options.start, which is how saved state is taken up.
+  std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& name,
+                                    const CursorOptions& options)>
+      open;
+  // The file whose identity a cursor reports, if that is not the name itself.
+  std::function<std::string(FileSystem& files, const std::string& name)> file_of;
+  Compression compression = Compression::kNone;
+  // How many damaged ranges may be skipped. Negative means any number.
+  int64_t skip_damage = 0;
+};
+
+ReaderFormat TfRecordFormat(Compression compression = Compression::kNone, int64_t skip_damage = 0);
+ReaderFormat TextLineFormat(int64_t header_lines = 0, Compression compression = Compression::kAuto);
+ReaderFormat FixedLengthFormat(const FixedLengthLayout& layout,
+                               Compression compression = Compression::kNone);
+ReaderFormat WholeFileFormat();
+// Gives each name as a record, and opens nothing.
+ReaderFormat IdentityFormat();
+
+// "TextLineReader(skip_header_lines=1, compression=AUTO)". Equal for formats that read alike.
+std::string ToString(const ReaderFormat& format);
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_READERS_READER_FORMAT_H_
