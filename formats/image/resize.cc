@@ -1,5 +1,9 @@
 #include "feedline/formats/image/resize.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -38,13 +42,22 @@ T Lerp(T from, T to, float weight) {
   return from + (to - from) * weight;
 }
 
-void BlendLanes(const float* in, const Neighbors& column, float* out) {
-  Lanes left;
-  Lanes right;
-  std::memcpy(&left, in + column.lower, sizeof(Lanes));
-  std::memcpy(&right, in + column.upper, sizeof(Lanes));
-  const Lanes blended = Lerp(left, right, column.weight);
-  std::memcpy(out, &blended, sizeof(Lanes));
+Lanes LoadLanes(const float* in) {
+  Lanes lanes;
+  std::memcpy(&lanes, in, sizeof(lanes));
+  return lanes;
+}
+
+Lanes LoadLanes(const uint8_t* in) {
+#ifdef __SSE2__
+  // Compilers widen the bytes one by one.
+  const __m128i zero = _mm_setzero_si128();
+  return _mm_cvtepi32_ps(_mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_loadu_si32(in), zero), zero));
+#else
+  uint8_t bytes __attribute__((vector_size(kLanes)));
+  std::memcpy(&bytes, in, sizeof(bytes));
+  return __builtin_convertvector(bytes, Lanes);
+#endif
 }
 
 // Input rows at the output's width. Remembers two, since successive output rows often share them.
@@ -61,10 +74,15 @@ class StretchedRows {
   const float* Get(int64_t image, int64_t row) {
     Slot& slot = slots_[row % 2];
     const int64_t id = image * job_.y.in + row;
-    if (slot.id != id) {
-      slot.id = id;
+    if (slot.id == id) return slot.samples.data();
+    slot.id = id;
+    // Loads reach past the end of a row, so the last of the input goes through a padded copy.
+    const char* in = job_.InputRow(image, row);
+    if (job_.is_uint8 && job_.InputRow(job_.images, 0) - in >= std::ssize(input_)) {
+      Stretch(reinterpret_cast<const uint8_t*>(in), slot.samples.data());
+    } else {
       job_.ReadRow(image, row, input_.data());
-      Stretch(slot.samples.data());
+      Stretch(input_.data(), slot.samples.data());
     }
     return slot.samples.data();
   }
@@ -76,13 +94,15 @@ class StretchedRows {
   };
 
   // Lanes past a pixel's last channel land on the next pixel, which overwrites them, or on padding.
-  void Stretch(float* out) const {
+  template <typename T>
+  void Stretch(const T* in, float* out) const {
     const int64_t channels = job_.channels;
-    const float* in = input_.data();
     for (int64_t first = (channels - 1) / kLanes * kLanes; first >= 0; first -= kLanes) {
       float* next = out + first;
-      for (const Neighbors& column : columns_) {
-        BlendLanes(in + first, column, next);
+      const T* samples = in + first;
+      for (const auto& [lower, upper, weight] : columns_) {
+        const Lanes blended = Lerp(LoadLanes(samples + lower), LoadLanes(samples + upper), weight);
+        std::memcpy(next, &blended, sizeof(blended));
         next += channels;
       }
     }

@@ -42,6 +42,7 @@ struct ResizeJob {
   const char* input = nullptr;
   size_t sample_bytes = 1;
   SamplesToFloats to_floats = nullptr;
+  bool is_uint8 = false;  // Lets ResizeBilinear convert only the samples that it needs.
   int64_t images = 1;
   ResizeAxis y;
   ResizeAxis x;

@@ -71,6 +71,7 @@ class ResizeKernel : public Kernel {
     ResizeJob job{.input = images.data(),
                   .sample_bytes = ElementSize(images.dtype()),
                   .to_floats = ConverterFor(images.dtype()),
+                  .is_uint8 = images.dtype() == DT_UINT8,
                   .y = {images.dim(rank - 3), size.flat<int32_t>()[0]},
                   .x = {images.dim(rank - 2), size.flat<int32_t>()[1]},
                   .channels = images.dim(rank - 1),
