@@ -19,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "feedline", "tidy")
+CLANG_TIDY = "clang-tidy-19"  # Debian's default, 14, cannot parse GCC 12's <ranges>.
 BATCH_SIZE = 30
 
 _INCLUDE = re.compile(r'^#include "feedline/(.+)"', re.MULTILINE)
@@ -40,7 +41,7 @@ def _text(name: str) -> str:
 
 @functools.cache
 def _settings() -> str:
-    version = subprocess.check_output(["clang-tidy", "--version"], text=True)
+    version = subprocess.check_output([CLANG_TIDY, "--version"], text=True)
     return version + _text(".clang-tidy") + _text("tools/tidy.py") + _text("tools/rules.bzl")
 
 
@@ -88,7 +89,7 @@ def _run(batch: list[str]) -> subprocess.CompletedProcess[str]:
         unit.writelines(f'#include "{ROOT / name}"\n' for name in batch)
         unit.flush()
         options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        command = ["clang-tidy", *options, unit.name, "--", "-ferror-limit=0", *_flags()]
+        command = [CLANG_TIDY, *options, unit.name, "--", "-ferror-limit=0", *_flags()]
         return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
