@@ -176,22 +176,16 @@ Status Pack(const RowCall& call) {
 Status Concat(const RowCall& call, int axis_input) {
   const int first = axis_input == 0 ? 1 : 0;
   const int count = call.context().num_inputs() - 1;
-  // Old graphs join scalars as if they were vectors of one.
-  const auto shape_of = [&](int i) {
-    const Operand part = call.operand(first + i);
-    return part.rank() == 0 ? Shape{1} : part.shape();
-  };
-  Shape shape = shape_of(0);
+  Shape shape = call.operand(first).shape();
   FL_ASSIGN_OR_RETURN(const int64_t dim, call.IndexScalar(axis_input, "axis"));
+  if (shape.rank() == 0) return errors::InvalidArgument("cannot join scalars: stack them instead");
   FL_ASSIGN_OR_RETURN(const int axis, ResolveAxis(dim, shape.rank()));
   const Shape others = Splice(shape.dims(), axis, 1);
   for (int i = 1; i < count; ++i) {
-    const Shape part = shape_of(i);
-    if (call.operand(first + i).rank() != call.operand(first).rank() ||
-        Splice(part.dims(), axis, 1) != others ||
-        __builtin_add_overflow(shape[axis], part[axis], &shape[axis])) {
-      return errors::InvalidArgument("cannot join value ", i, " of shape ",
-                                     call.operand(first + i).shape(), " to ",
+    const Operand part = call.operand(first + i);
+    if (part.rank() != shape.rank() || Splice(part.dims(), axis, 1) != others ||
+        __builtin_add_overflow(shape[axis], part.dims()[axis], &shape[axis])) {
+      return errors::InvalidArgument("cannot join value ", i, " of shape ", part.shape(), " to ",
                                      call.operand(first).shape(), " along axis ", axis);
     }
   }

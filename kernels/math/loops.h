@@ -29,7 +29,7 @@ constexpr DataType ComputeType(DataType dtype) {
 using UnaryLoop = void (*)(const void* x, void* out, int64_t count);
 
 // Between bool, the integers, float and double, and between float and the 16-bit floats; otherwise
-// null. Floats that an integer cannot hold become what x86 makes of them.
+// null. Floats that an integer cannot hold become what x86's scalar instructions make of them.
 UnaryLoop CastLoop(DataType from, DataType to);
 
 struct UnaryOp {

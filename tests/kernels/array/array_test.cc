@@ -112,6 +112,7 @@ TEST(LayoutOps, RefuseBadAxesAndShapes) {
   EXPECT_TRUE(Refuses("Reverse", {input, Bools({true})}, "each axis"));
   EXPECT_TRUE(Refuses("Pack", {input, Iota({3, 2})}, "found [3,2]"));
   EXPECT_TRUE(Refuses("ConcatV2", {input, Iota({3, 2}), Int(0)}, "[3,2]"));
+  EXPECT_TRUE(Refuses("ConcatV2", {Int(1), Int(2), Int(0)}, "scalars"));
   EXPECT_TRUE(Refuses("BroadcastTo", {input, Ints({2, 6})}, "cannot broadcast"));
   EXPECT_TRUE(Refuses("Pad", {Iota({2}), Ints({1, 2}, {0, -1})}, "by -1"));
   EXPECT_TRUE(Refuses("Fill", {Ints({-1}), Int(0)}, "not a possible shape"));
