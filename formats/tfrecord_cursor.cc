@@ -20,7 +20,9 @@ bool HasSmallLength(std::string_view bytes) {
 
 Resemblance ResemblesFrames(std::string_view head, std::optional<uint64_t> /*size*/) {
   if (ParseHeader(head)) return Resemblance::kCertain;
-  return HasSmallLength(head) ? Resemblance::kPlausible : Resemblance::kNone;
+  // The high half of a length is zero, but for a byte that may be damaged.
+  const bool plausible = head.size() >= 8 && std::ranges::count(head.substr(4, 4), '\0') >= 3;
+  return plausible ? Resemblance::kPlausible : Resemblance::kNone;
 }
 
 class TfRecordCursor final : public StreamCursor {

@@ -84,10 +84,8 @@ StatusOr<Compression> ChooseCompression(std::string_view head, std::optional<uin
       return errors::DataLoss("found ", wrapper);
     }
     guess = GuessCompression(head);
-    if (plain == Resemblance::kPlausible && guess.compression == Compression::kZlib &&
-        !guess.certain) {
-      guess = {};
-    }
+    // Two bytes of magic are weaker evidence than a plausible start; gzip's full magic is not.
+    if (plain == Resemblance::kPlausible && !guess.certain && !HasGzipMagic(head)) guess = {};
   }
   if (options.compression == Compression::kAuto) return guess.compression;
   const bool header_fits = (options.compression == Compression::kGzip && HasGzipMagic(head)) ||

@@ -89,8 +89,8 @@ CompressionGuess GuessCompression(std::string_view head) {
         Inflater(ByteStream(MemorySource(head)), Compression::kGzip, InflateEngine::kZlib);
     return {Compression::kGzip, gzip->Read({&byte, 1}).ok()};
   }
-  if (head == "\x1f" || head == "\x1f\x8b") return {Compression::kGzip};
-  if (!HasZlibMagic(head)) return {Compression::kNone, !head.empty() && IsText(head)};
+  if (head == "\x1f" || head.starts_with("\x1f\x8b")) return {Compression::kGzip};
+  if (!HasZlibMagic(head)) return {Compression::kNone, head.size() > 1 && IsText(head)};
 
   const Trial trial = TryZlib(head);
   if (trial == Trial::kEnds) return {Compression::kZlib, true};

@@ -1,0 +1,85 @@
+#include "feedline/formats/fixed_length.h"
+
+#include <random>
+
+#include "feedline/tests/formats/cursor_testing.h"
+
+namespace feedline {
+namespace {
+
+Drained ReadFixed(std::string bytes, const FixedLengthLayout& layout,
+                  const CursorOptions& options = {}) {
+  FakeFiles files;
+  files.Put("f", std::move(bytes));
+  return Drain(OpenFixedLength(files, "f", layout, options), 3);
+}
+
+TEST(FixedLength, AgreesWithSlicing) {
+  std::mt19937 random(1);
+  const auto below = [&](int bound) { return static_cast<int64_t>(random() % bound); };
+  for (int round = 0; round < 1500; ++round) {
+    const ScopedWarnings warnings;
+    const FixedLengthLayout layout{1 + below(6), below(4), below(4), below(9), true};
+    const int64_t size = layout.header_bytes + layout.footer_bytes + below(40);
+    const std::string bytes = RandomBytes(size, round, 20);
+    const int64_t hop = layout.hop_bytes > 0 ? layout.hop_bytes : layout.record_bytes;
+    Strings expected;
+    int64_t start = layout.header_bytes;
+    int64_t covered = start;
+    for (; start + layout.record_bytes + layout.footer_bytes <= size; start += hop) {
+      expected.push_back(bytes.substr(start, layout.record_bytes));
+      covered = start + layout.record_bytes;
+    }
+    const Compression compression = kCompressions[round % 3];
+    const Drained result = ReadFixed(Compress(bytes, compression), layout,
+                                     {.compression = compression, .buffer_bytes = random() % 20});
+    ASSERT_OK(result.status) << round;
+    ASSERT_EQ(result.records, expected) << round;
+    const bool partial = std::max(start, covered) < size - layout.footer_bytes;
+    ASSERT_EQ(warnings.all().size(), partial ? 1 : 0) << round;
+  }
+}
+
+TEST(FixedLength, APartialRecordFailsAPlainFileAtOnceAndACompressedOneAtItsEnd) {
+  const Drained plain = ReadFixed("aabbc", {2});
+  EXPECT_EQ(plain.records, Strings{});
+  EXPECT_TRUE(
+      Fails(plain.status, StatusCode::kInvalidArgument, {"'f'", "expected 2 bytes, found 1"}));
+  const Drained packed =
+      ReadFixed(Compress("aabbc", Compression::kGzip), {2}, {.compression = Compression::kGzip});
+  EXPECT_EQ(packed.records, (Strings{"aa", "bb"}));
+  EXPECT_TRUE(Fails(packed.status, StatusCode::kDataLoss, {"record 2", "partial"}));
+}
+
+TEST(FixedLength, APartialRecordCanBeSkipped) {
+  std::vector<Damage> damage;
+  const Drained result = ReadFixed("aabbc", {2}, {.on_damage = ListIn(damage)});
+  EXPECT_OK(result.status);
+  EXPECT_EQ(result.records, (Strings{"aa", "bb"}));
+  ASSERT_EQ(damage.size(), 1);
+  EXPECT_EQ(damage[0].begin, 4);
+  EXPECT_EQ(damage[0].end, 5);
+}
+
+TEST(FixedLength, AFileShorterThanItsHeaderFails) {
+  const FixedLengthLayout layout{.record_bytes = 2, .header_bytes = 8, .drop_partial_record = true};
+  EXPECT_TRUE(
+      Fails(ReadFixed("abc", layout).status, StatusCode::kDataLoss, {"8 bytes", "found 3"}));
+}
+
+TEST(FixedLength, ExtremeSizesDoNotOverflow) {
+  EXPECT_EQ(ReadFixed("abcd", {2, 1, 0, INT64_MAX}).records, Strings{"bc"});
+  EXPECT_TRUE(Fails(ReadFixed("abcd", {2, INT64_MAX, 1}).status, StatusCode::kInvalidArgument));
+  EXPECT_TRUE(Fails(ReadFixed("abcd", {INT64_MAX}).status, StatusCode::kResourceExhausted));
+  EXPECT_TRUE(Fails(ReadFixed("abcd", {0}).status, StatusCode::kInvalidArgument, {"record_bytes"}));
+  EXPECT_TRUE(
+      Fails(ReadFixed("abcd", {1, 0, -1}).status, StatusCode::kInvalidArgument, {"footer_bytes"}));
+}
+
+TEST(FixedLength, RecordsThatStartLikeZlibArePlain) {
+  EXPECT_EQ(ReadFixed("\x78\x9c\xff\xff", {2}, {.compression = Compression::kAuto}).records,
+            (Strings{"\x78\x9c", "\xff\xff"}));
+}
+
+}  // namespace
+}  // namespace feedline

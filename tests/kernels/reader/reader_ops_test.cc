@@ -1,0 +1,154 @@
+// The reader and file ops, through a session.
+#include "feedline/kernels/families.h"
+#include "feedline/ops/standard_ops.h"
+#include "feedline/runtime/graph/graph.h"
+#include "feedline/runtime/session.h"
+#include "feedline/tests/formats/cursor_testing.h"
+
+namespace feedline {
+namespace {
+
+using std::literals::operator""s;
+using Attrs = std::vector<std::pair<std::string, AttrValue>>;
+
+class ReaderOps : public testing::Test {
+ protected:
+  ReaderOps() {
+    RegisterControlKernels(kernels_);
+    RegisterFileKernels(kernels_);
+    RegisterQueueKernels(kernels_);
+    RegisterReaderKernels(kernels_);
+  }
+
+  std::string Add(std::string name, std::string op, Strings inputs = {}, const Attrs& attrs = {}) {
+    NodeDef node{name, std::move(op), std::move(inputs)};
+    for (const auto& [attr, value] : attrs) node.attrs.Set(attr, value);
+    Must(graph_->AddNode(std::move(node)));
+    return name;
+  }
+  std::string Constant(const Tensor& value) {
+    return Add(Cat("c", graph_->num_nodes()), "Const", {},
+               {{"dtype", value.dtype()}, {"value", value}});
+  }
+  std::string Text(std::string_view text) { return Constant(Tensor::String(text)); }
+
+  std::unique_ptr<Session> NewSession(bool fuse = true) {
+    return Must(
+        Session::Create(graph_, kernels_, {.threads = 2, .fuse = fuse, .file_system = files_}));
+  }
+  StatusOr<TensorList> Run(Strings fetches, Strings targets = {}) {
+    if (session_ == nullptr) session_ = NewSession();
+    return session_->Run({}, std::move(fetches), std::move(targets),
+                         {.timeout = std::chrono::seconds(20)});
+  }
+
+  // The nodes "reader", "names" and "read", and "fill", which enqueues `names` and closes the
+  // queue.
+  void AddReader(std::string op, const Attrs& attrs, const Strings& names) {
+    const DataTypeList strings{DT_STRING};
+    Add("reader", std::move(op), {}, attrs);
+    Add("names", "FIFOQueueV2", {}, {{"component_types", strings}});
+    Add("enqueue", "QueueEnqueueManyV2", {"names", Constant(Tensor::Strings(names))},
+        {{"Tcomponents", strings}});
+    Add("fill", "QueueCloseV2", {"names", "^enqueue"});
+    Add("read", "ReaderReadV2", {"reader", "names"});
+  }
+
+  KernelRegistry kernels_;
+  const std::shared_ptr<FakeFiles> files_ = std::make_shared<FakeFiles>();
+  const std::shared_ptr<Graph> graph_ = std::make_shared<Graph>(ops::StandardOps());
+  std::unique_ptr<Session> session_;
+};
+
+TEST_F(ReaderOps, ChunksGiveWhatSingleReadsGiveAndThenTheError) {
+  Strings expected;
+  for (const std::string name : {"a", "b"}) {
+    std::string bytes;
+    for (int i = 0; i < 700; ++i) {
+      expected.push_back(Cat(name, ':', bytes.size()));
+      bytes += tfrecord::Frame(expected.emplace_back(RandomBytes(i % 100 == 0 ? 50'000 : i, i)));
+    }
+    files_->Put(name, bytes + (name == "b" ? "cut" : ""));
+  }
+  AddReader("TFRecordReaderV2", {}, {"a", "b"});
+  const DataTypeList pair{DT_STRING, DT_STRING};
+  Add("rows", "FIFOQueueV2", {}, {{"component_types", pair}, {"capacity", int64_t{50}}});
+  Add("put", "QueueEnqueueV2", {"rows", "read:0", "read:1"}, {{"Tcomponents", pair}});
+  Add("get", "QueueDequeueV2", {"rows"}, {{"component_types", pair}});
+  graph_->queue_runners.push_back({"rows", {"put"}});
+
+  for (const bool fuse : {true, false}) {
+    session_ = NewSession(fuse);
+    ASSERT_OK(Run({}, {"fill"}));
+    ASSERT_OK(session_->StartQueueRunners());
+    Strings found;
+    StatusOr<TensorList> row;
+    while ((row = Run({"get:0", "get:1"})).ok()) {
+      for (const Tensor& text : *row) found.emplace_back(text.scalar<std::string_view>());
+    }
+    EXPECT_TRUE(found == expected);
+    EXPECT_TRUE(Fails(row, StatusCode::kDataLoss, {"record 700", "'b'"}));
+    EXPECT_EQ(session_->Stats().runners.at(0).fused, fuse);
+  }
+}
+
+TEST_F(ReaderOps, SkippingIsBoundedAndItsCountSurvivesASnapshot) {
+  const ScopedWarnings warnings;
+  files_->Put("f", Frames({"a"}) + "?" + Frames({"b"}) + "?" + Frames({"c"}));
+  AddReader("TFRecordReaderV2", {{"skip_damage", int64_t{1}}}, {"f"});
+  Add("many", "ReaderReadUpToV2", {"reader", "names", Constant(Tensor::Scalar<int64_t>(9))});
+  Add("skipped", "ReaderNumRangesSkipped", {"reader"});
+  ASSERT_OK(Run({}, {"fill"}));
+  EXPECT_EQ(Must(Run({"many:0"}))[0], Tensor::Strings(Strings{"f:0", "f:18"}));
+
+  const std::string snapshot = Must(session_->Snapshot());
+  session_ = NewSession();
+  ASSERT_OK(session_->Restore(snapshot));
+  EXPECT_EQ(Must(Run({"skipped"}))[0], Tensor::Scalar<int64_t>(1));
+  EXPECT_TRUE(Fails(Run({"many:1"}), StatusCode::kDataLoss, {"offset 35", "limit of 1"}));
+  EXPECT_EQ(warnings.all().size(), 1);
+}
+
+TEST_F(ReaderOps, TextLineReaderInflatesByItself) {
+  files_->Put("f", Compress("title\nrow\n", Compression::kGzip));
+  AddReader("TextLineReaderV2", {{"skip_header_lines", int64_t{1}}}, {"f"});
+  EXPECT_EQ(Must(Run({"read:0", "read:1"}, {"fill"})),
+            (TensorList{Tensor::String("f:2"), Tensor::String("row")}));
+}
+
+TEST_F(ReaderOps, BadAttrsAndInputsAreRefused) {
+  AddReader("IdentityReaderV2", {}, {});
+  Add("negative", "ReaderReadUpToV2", {"reader", "names", Constant(Tensor::Scalar<int64_t>(-1))});
+  Add("codec", "TFRecordReaderV2", {}, {{"compression_type", "SNAPPY"s}});
+  Add("empty", "FixedLengthRecordReaderV2", {}, {{"record_bytes", int64_t{0}}});
+  Add("plain", "TFRecordReaderV2", {}, {{"shared_name", "r"s}});
+  Add("gzip", "TFRecordReaderV2", {}, {{"shared_name", "r"s}, {"compression_type", "GZIP"s}});
+  EXPECT_TRUE(Fails(Run({}, {"negative"}), StatusCode::kInvalidArgument, {"num_records"}));
+  EXPECT_TRUE(Fails(Run({}, {"codec"}), StatusCode::kInvalidArgument, {"'SNAPPY'"}));
+  EXPECT_TRUE(Fails(Run({}, {"empty"}), StatusCode::kInvalidArgument, {"record_bytes"}));
+  EXPECT_TRUE(
+      Fails(Run({}, {"plain", "gzip"}), StatusCode::kInvalidArgument, {"compression=GZIP"}));
+}
+
+TEST_F(ReaderOps, FilesAreWrittenFoundAndReadAfresh) {
+  Add("name", "ShardedFilename",
+      {Text("d/x"), Constant(Tensor::Scalar(3)), Constant(Tensor::Scalar(12))});
+  Add("spec", "ShardedFilespec", {Text("d/x"), Constant(Tensor::Scalar(12))});
+  Add("write", "WriteFile", {"name", Text("new")});
+  Add("match", "MatchingFiles", {"spec"});
+  Add("read", "ReadFile", {"name"});
+  Add("vector", "ReadFile", {"match"});
+  EXPECT_EQ(Must(Run({"match"}))[0].num_elements(), 0);
+  EXPECT_TRUE(Fails(Run({"read"}), StatusCode::kNotFound, {"d/x-00003-of-00012"}));
+  ASSERT_OK(Run({}, {"write"}));
+  EXPECT_EQ(Must(Run({"match", "read"})),
+            (TensorList{Tensor::Strings(Strings{"d/x-00003-of-00012"}), Tensor::String("new")}));
+  EXPECT_TRUE(Fails(Run({"vector"}), StatusCode::kInvalidArgument, {"filename", "scalar"}));
+
+  files_->Put("d/x-00003-of-00012", "old").capacity = 1;
+  EXPECT_TRUE(Fails(Run({}, {"write"}), StatusCode::kResourceExhausted));
+  EXPECT_EQ(Must(Run({"read"}))[0], Tensor::String("old"));
+}
+
+}  // namespace
+}  // namespace feedline
