@@ -25,6 +25,17 @@ const std::vector<T>& ValuesOf(const Feature& feature) {
   }
 }
 
+// Reads up to `rows` features for as long as the shortcut takes them, and returns how many it did.
+// A function of its own, so that the loop has the registers to itself.
+template <typename T>
+[[gnu::noinline]] int64_t ReadSingleValues(const std::string_view* slot, size_t stride,
+                                           int64_t rows, T* out) {
+  T* next = out;
+  for (T* const end = out + rows; next != end && ReadSingleValue(*slot, *next); slot += stride)
+    ++next;
+  return next - out;
+}
+
 size_t ValueBytes(FeatureKind kind) {
   if (kind == FeatureKind::kBytes) return sizeof(std::string_view);
   return kind == FeatureKind::kFloat ? sizeof(float) : sizeof(int64_t);
@@ -86,11 +97,13 @@ Status ColumnWriter::AppendFixed(SlotRange slots) {
   const int64_t length = *spec_.length;
   const int64_t end_row = row_ + slots.rows;
   T* const values = Elements<T>(column_.values);
-  const std::string_view* slot = slots.first;
-  for (int64_t row = row_; row < end_row; ++row, slot += slots.stride) {
-    if (length == 1 && ReadSingleValue(*slot, values[row])) [[likely]] {
-      continue;
+  for (int64_t row = row_, first_row = row_; row < end_row; ++row) {
+    if (length == 1) {
+      row += ReadSingleValues(slots.first + (row - first_row) * slots.stride, slots.stride,
+                              end_row - row, values + row);
+      if (row == end_row) break;
     }
+    const std::string_view* const slot = slots.first + (row - first_row) * slots.stride;
     row_ = row;
     column_.num_values = row * length;
     if (slot->data() != nullptr) {

@@ -2,6 +2,7 @@
 #ifndef FEEDLINE_FORMATS_EXAMPLE_FEATURE_READER_H_
 #define FEEDLINE_FORMATS_EXAMPLE_FEATURE_READER_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -29,13 +30,17 @@ inline constexpr int64_t kOtherKind = -2;
 template <typename T>
 int64_t ReadValues(std::string_view feature, T* out, int64_t room);
 
-// Whether the feature is, byte for byte, a list of T with one short string or packed run.
+// The first four bytes of a list of T that has one string or packed run, of `size` bytes.
+template <typename T>
+constexpr uint32_t ShortRunHead(uint32_t size) {
+  return (Tag(static_cast<uint32_t>(kKindOf<T>), kDelimited) | 2 << 8 | Tag(1, kDelimited) << 16) +
+         size * 0x01000100;
+}
+
 template <typename T>
 bool IsOneShortRun(std::string_view feature) {
-  constexpr uint32_t kTags = Tag(static_cast<uint32_t>(kKindOf<T>), kDelimited) | Tag(1, kDelimited)
-                                                                                      << 16;
-  const size_t run = feature.size() - 4;
-  return run < 126 && Load<uint32_t>(feature.data()) == kTags + (2 << 8) + run * 0x01000100;
+  const size_t size = feature.size() - 4;
+  return size < 126 && Load<uint32_t>(feature.data()) == ShortRunHead<T>(size);
 }
 
 // The shortcut for the most common feature: one value, as protobuf writes it. False for any other,
@@ -54,13 +59,29 @@ inline bool ReadSingleValue(std::string_view feature, std::string_view& out) {
 }
 
 inline bool ReadSingleValue(std::string_view feature, int64_t& out) {
-  // No branch depends on the varint's length, which no processor could predict.
-  const size_t spare_bytes = 12 - feature.size();
-  if (spare_bytes >= 8 || !IsOneShortRun<int64_t>(feature)) return false;
-  const auto last_word = Load<uint64_t>(feature.data() + feature.size() - 8);
-  const size_t spare_bits = 8 * spare_bytes;
-  if (((last_word ^ kContinuationBits >> 8) & kContinuationBits) >> spare_bits != 0) return false;
-  out = static_cast<int64_t>(JoinSevenBitGroups(last_word >> spare_bits));
+  // What a feature looks like, by the length of its varint. With a table no branch depends on that
+  // length, which no processor could predict.
+  struct Form {
+    uint64_t continued;  // The top bits of the varint's bytes.
+    uint32_t head;
+    uint32_t spare_bits;  // In the word that ends with the varint.
+  };
+  static constexpr auto kForms = [] {
+    std::array<Form, 8> forms{};
+    for (uint32_t size = 1; size <= 8; ++size) {
+      const uint32_t spare_bits = 64 - 8 * size;
+      forms[size - 1] = {kContinuationBits >> 8 >> spare_bits, ShortRunHead<int64_t>(size),
+                         spare_bits};
+    }
+    return forms;
+  }();
+  if (feature.size() - 5 >= kForms.size()) return false;
+  const Form& form = kForms[feature.size() - 5];
+  const uint64_t word = Load<uint64_t>(feature.data() + feature.size() - 8) >> form.spare_bits;
+  if (Load<uint32_t>(feature.data()) != form.head || (word & kContinuationBits) != form.continued) {
+    return false;
+  }
+  out = static_cast<int64_t>(JoinSevenBitGroups(word, kHasFastPext));
   return true;
 }
 

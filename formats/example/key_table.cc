@@ -1,28 +1,36 @@
 #include "feedline/formats/example/key_table.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace feedline::wire {
 namespace {
 
-// The name with room to read a word from its start, in `spare` if need be.
-std::string_view Padded(std::string_view name, std::array<char, 8>& spare) {
-  if (name.size() >= spare.size()) return name;
-  spare = {};
-  return {spare.data(), name.copy(spare.data(), name.size())};
-}
+constexpr uint64_t kNoSize = UINT64_MAX;
 
 }  // namespace
 
-KeyTable::KeyTable(std::vector<std::string> names) : names_(std::move(names)) {
-  std::array<char, 8> spare;
-  for (const std::string& name : names_) digests_.push_back(DigestOf(Padded(name, spare)));
-  digests_.push_back({0, 0, UINT64_MAX});
+KeyTable::KeyTable(std::span<const std::string> names) : size_(names.size()) {
+  for (const std::string& name : names) {
+    if (name.size() <= kMostBytes) words_ = std::max(words_, (name.size() + 7) / 8);
+  }
+  keys_.resize((size_ + 1) * (words_ + 1));
+  keys_.back() = kNoSize;
+  for (size_t number = 0; number < size_; ++number) {
+    const std::string& name = names[number];
+    uint64_t* const key = &keys_[number * (words_ + 1)];
+    if (name.size() > kMostBytes) {
+      long_names_.emplace(name, number);
+      key[words_] = kNoSize;
+    } else {
+      key[words_] = name.copy(reinterpret_cast<char*>(key), name.size());
+    }
+  }
 
   constexpr size_t kBucketsPerName = 8;
-  shift_ = 64 - static_cast<int>(std::bit_width(kBucketsPerName * (names_.size() + 1)));
+  shift_ = 64 - static_cast<int>(std::bit_width(kBucketsPerName * (size_ + 1)));
   // Large sets always have some collisions, so there is little to gain from more tries.
-  const int tries = names_.size() <= 256 ? 64 : 4;
+  const int tries = size_ <= 256 ? 64 : 8;
   uint64_t best = 0;
   size_t fewest_probes = SIZE_MAX;
   for (int i = 0; i < tries && fewest_probes > 0; ++i) {
@@ -37,19 +45,27 @@ KeyTable::KeyTable(std::vector<std::string> names) : names_(std::move(names)) {
 }
 
 size_t KeyTable::Place() {
-  buckets_.assign((size_t{1} << (64 - shift_)) + names_.size() + 1, size());
+  buckets_.assign((size_t{1} << (64 - shift_)) + size_ + 1, size_);
   size_t probes = 0;
-  for (uint32_t number = 0; number < size(); ++number) {
-    size_t bucket = Hash(digests_[number], names_[number]);
-    for (; buckets_[bucket] != size(); ++bucket) ++probes;
+  for (size_t number = 0; number < size_; ++number) {
+    const uint64_t* const key = &keys_[number * (words_ + 1)];
+    if (key[words_] == kNoSize) continue;
+    size_t bucket = Hash({key, words_});
+    for (; buckets_[bucket] != size_; ++bucket) ++probes;
     buckets_[bucket] = number;
   }
   return probes;
 }
 
-uint32_t KeyTable::Find(std::string_view name) const {
-  std::array<char, 8> spare;
-  return FindPadded(Padded(name, spare));
+size_t KeyTable::Find(std::string_view name) const {
+  if (name.size() > kMostBytes) {
+    const auto found = long_names_.find(name);
+    return found == long_names_.end() ? size_ : found->second;
+  }
+  if (name.size() > 8 * words_) return size_;
+  std::array<char, kMostBytes> spare{};
+  const std::string_view padded(spare.data(), name.copy(spare.data(), name.size()));
+  return WithWords(words_, [&]<size_t kWords>() { return FindPadded<kWords>(padded); });
 }
 
 }  // namespace feedline::wire

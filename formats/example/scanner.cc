@@ -24,31 +24,47 @@ MapScanner::MapScanner(std::span<const FeatureSpec> specs, bool unset_is_missing
 }
 
 const char* MapScanner::Scan(std::string_view map, std::string_view* slots) const {
-  // The usual entry is `0A size 0A key_size key 12 value_size value` with one-byte sizes.
-  constexpr uint32_t kTags = Tag(1, kDelimited) | Tag(1, kDelimited) << 16;
-  constexpr ptrdiff_t kHeadAndKeyWord = 12;
-  const char* at = map.data();
-  const char* const end = at + map.size();
-  while (at != end) {
-    if (end - at >= kHeadAndKeyWord) [[likely]] {
-      const auto head = Load<uint32_t>(at);
-      const ptrdiff_t size = static_cast<uint8_t>(at[1]);
-      const ptrdiff_t key_size = head >> 24;
-      const ptrdiff_t value_size = size - key_size - 4;
-      const char* const key = at + 4;
-      if ((head & 0x00ff80ff) == kTags && value_size > 0 && size + 2 <= end - at &&
-          Load<uint16_t>(key + key_size) == (Tag(2, kDelimited) | value_size << 8)) [[likely]] {
-        slots[keys_.FindPadded({key, static_cast<size_t>(key_size)})] = {
-            key + key_size + 2, static_cast<size_t>(value_size)};
-        at += size + 2;
-        continue;
-      }
+  return WithWords(keys_.words(), [&]<size_t kWords>() -> const char* {
+    while (true) {
+      map = ScanUsualEntries<kWords>(map, slots);
+      if (map.empty()) return nullptr;
+      const char* const place = map.data();
+      if (!ScanAnyEntry(map, slots)) return place;
     }
-    std::string_view rest(at, end - at);
-    if (!ScanAnyEntry(rest, slots)) return at;
-    at = rest.data();
+  });
+}
+
+template <size_t kWords>
+[[gnu::noinline]] std::string_view MapScanner::ScanUsualEntries(std::string_view map,
+                                                                std::string_view* slots) const {
+  // The usual entry is `0A size 0A key_size key 12 value_size value`, with one-byte sizes.
+  constexpr uint32_t kTags = Tag(1, kDelimited) | Tag(1, kDelimited) << 16;
+  constexpr size_t kKeyBytes = 8 * kWords;
+  if (map.size() < 4 + kKeyBytes) return map;
+  const char* const end = map.data() + map.size();
+  const char* const last_start = end - (4 + kKeyBytes);
+  const char* at = map.data();
+  while (at <= last_start) {
+    const size_t key_size = static_cast<uint8_t>(at[3]);
+    const char* const value = at + 6 + key_size;
+    const char* const next = at + 2 + static_cast<uint8_t>(at[1]);
+    const ptrdiff_t value_size = next - value;
+    if ((Load<uint32_t>(at) & 0x00ff80ff) != kTags || value_size <= 0 || next > end ||
+        Load<uint16_t>(value - 2) != (Tag(2, kDelimited) | value_size << 8)) [[unlikely]] {
+      break;
+    }
+    const std::string_view key(at + 4, key_size);
+    const std::string_view found(value, value_size);
+    if (key_size <= kKeyBytes) [[likely]] {
+      slots[keys_.FindPadded<kWords>(key)] = found;
+    } else if (key_size <= 8 * KeyTable::kMostWords) {
+      slots[keys_.size()] = found;
+    } else {
+      break;
+    }
+    at = next;
   }
-  return nullptr;
+  return {at, end};
 }
 
 [[gnu::noinline]] bool MapScanner::ScanAnyEntry(std::string_view& map,
@@ -59,8 +75,7 @@ const char* MapScanner::Scan(std::string_view map, std::string_view* slots) cons
   std::string_view key;
   std::string_view value;
   if (entry.tag != Tag(1, kDelimited) || !ReadMapEntry(entry.bytes, key, value)) return false;
-  const bool padded = map.data() - key.data() >= 8;
-  const uint32_t slot = padded ? keys_.FindPadded(key) : keys_.Find(key);
+  const size_t slot = keys_.Find(key);
   if (!value.empty() || !ignores_unset_[slot]) slots[slot] = value;
   return true;
 }

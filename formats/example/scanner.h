@@ -29,6 +29,9 @@ class MapScanner {
   std::optional<std::string_view> FirstOtherName(std::string_view map) const;
 
  private:
+  // Goes on for as long as entries are short and as protobuf writes them, and returns the rest.
+  template <size_t kWords>
+  std::string_view ScanUsualEntries(std::string_view map, std::string_view* slots) const;
   // Takes one field off `map`, however it is written.
   bool ScanAnyEntry(std::string_view& map, std::string_view* slots) const;
 

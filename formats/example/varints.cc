@@ -58,8 +58,8 @@ FEEDLINE_AVX2 inline int64_t* DecodeLong(const char* block, uint32_t starts, uin
     const int at = std::countr_zero(starts);
     const int size = std::countr_one(continued >> at) + 1;
     if (size > 10) return nullptr;
-    // PEXT would do this in one step, but takes hundreds of cycles on AMD before Zen 3.
-    const uint64_t low = JoinSevenBitGroups(_bzhi_u64(Load<uint64_t>(block + at), 8 * size));
+    const uint64_t low =
+        JoinSevenBitGroups(_bzhi_u64(Load<uint64_t>(block + at), 8 * size), kHasFastPext);
     const uint64_t high = _bzhi_u64(Load<uint16_t>(block + at + 8), size > 8 ? 8 * size - 64 : 0);
     *out++ = static_cast<int64_t>(low | (high & 0x7f) << 56 | (high >> 8) << 63);
   }

@@ -26,8 +26,19 @@ T Load(const char* at) {
   return value;
 }
 
-// The number in a varint of up to eight bytes, given as a word with zeros after its end.
-inline uint64_t JoinSevenBitGroups(uint64_t word) {
+// Whether this processor has BMI2's PEXT instruction, and is quick at it.
+extern const bool kHasFastPext;
+
+// The number in a varint of up to eight bytes, given as a word with zeros after its end. The result
+// is the same with and without `use_pext`, which requires kHasFastPext.
+inline uint64_t JoinSevenBitGroups(uint64_t word, [[maybe_unused]] bool use_pext) {
+#ifdef __x86_64__
+  if (use_pext) [[likely]] {
+    // Not the intrinsic, which would have all its callers compiled twice.
+    asm volatile("pext %1, %0, %0" : "+r"(word) : "r"(~kContinuationBits));
+    return word;
+  }
+#endif
   word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
   word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
   return (word & 0x000000000fffffff) | (word >> 32) << 28;
@@ -52,28 +63,22 @@ struct Field {
 };
 
 // Takes the first field off `message`. False if it is malformed or a group, which no Example has.
+bool TakeAnyField(std::string_view& message, Field& field);
+
+// The same, with a shortcut for delimited fields of under 16 KiB.
 inline bool TakeField(std::string_view& message, Field& field) {
-  const char* const end = message.data() + message.size();
-  uint64_t tag = 0;
-  const char* at = ReadVarint(message.data(), end, tag);
-  if (at == nullptr || tag < Tag(1, kVarint) || tag > UINT32_MAX) return false;
-  uint64_t size = 0;
-  if (const uint64_t type = tag & 7; type == kDelimited) [[likely]] {
-    at = ReadVarint(at, end, size);
-    if (at == nullptr) return false;
-  } else if (type == kVarint) {
-    const char* const stop = ReadVarint(at, end, size);
-    if (stop == nullptr) return false;
-    size = stop - at;
-  } else if (type == kFixed32 || type == kFixed64) {
-    size = type == kFixed32 ? 4 : 8;
-  } else {
-    return false;
+  if (message.size() >= 3) [[likely]] {
+    const auto* const head = reinterpret_cast<const uint8_t*>(message.data());
+    const size_t head_bytes = head[1] < 0x80 ? 2 : 3;
+    const size_t size = head[1] < 0x80 ? head[1] : (head[1] & 0x7f) | head[2] << 7;
+    if ((head[0] & 0x87) == kDelimited && head[0] != kDelimited && size < 1 << 14 &&
+        head_bytes + size <= message.size()) [[likely]] {
+      field = {head[0], {message.data() + head_bytes, size}};
+      message.remove_prefix(head_bytes + size);
+      return true;
+    }
   }
-  if (size > static_cast<uint64_t>(end - at)) return false;
-  field = {static_cast<uint32_t>(tag), {at, size}};
-  message = {at + size, static_cast<size_t>(end - at) - size};
-  return true;
+  return TakeAnyField(message, field);
 }
 
 // Calls `visit` with each field 1 of a message that is just a list of them, until it returns false.

@@ -16,9 +16,10 @@ std::string Delimited(uint32_t number, std::string_view bytes) {
 
 std::vector<FeatureSpec> RandomRecords::Specs(size_t most, bool lists) {
   std::vector<FeatureSpec> specs(Below(most + 1));
+  const size_t longest_stem = Below(Below(2) == 0 ? 70 : 16);
   for (size_t i = 0; i < specs.size(); ++i) {
     FeatureSpec& spec = specs[i];
-    const std::string stem(Below(3) == 0 ? Below(70) : Below(5), 'k');
+    const std::string stem(Below(longest_stem + 1), 'k');
     spec.name = Cat(stem, i, stem);
     spec.kind = static_cast<FeatureKind>(1 + Below(3));
     if (Below(3) == 0) continue;

@@ -62,10 +62,20 @@ TEST(VarintsTest, ElevenBytesAreTooManyAtAnyOffset) {
   }
 }
 
+TEST(VarintsTest, GroupsAreJoinedAlikeWithAndWithoutPext) {
+  RandomRecords random(3);
+  for (int round = 0; round < 1000; ++round) {
+    const uint64_t value = random.Number() >> 8;
+    const auto word = Load<uint64_t>((Varint(value) + std::string(8, 0)).data());
+    ASSERT_EQ(JoinSevenBitGroups(word, false), value);
+    ASSERT_EQ(JoinSevenBitGroups(word, kHasFastPext), value);
+  }
+}
+
 TEST(KeyTableTest, TellsApartNamesThatDifferInAnyOneByte) {
   std::vector<std::string> names;
   std::vector<std::string> others;
-  for (size_t size = 0; size < 40; ++size) {
+  for (size_t size = 0; size < 70; ++size) {
     names.emplace_back(size, '\0');
     for (size_t at = 0; at < size; ++at) {
       names.emplace_back(size, '\0')[at] = 'a';
