@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <future>
 
 #include "feedline/cli/checkpoint.h"
 #include "feedline/cli/json.h"
@@ -81,15 +82,20 @@ class Loop {
   bool WhileWaiting() {
     Refresh().IgnoreError();  // The error comes again with the next write.
     if (signals_.received() == 0) return false;
-    if (saves() && !before_cancel_) {
-      // Cancelling would lose the rows that the step already has from another queue. A snapshot
-      // fails in just that case, and then the step has to go on.
-      StatusOr<std::string> snapshot = session_.Snapshot();
-      if (!snapshot.ok()) return false;
-      before_cancel_ = *std::move(snapshot);
-    }
+    if (saves() && !before_cancel_ && !TrySnapshotDuringStep()) return false;
     stopped_by_ = signals_.received();
     return true;
+  }
+
+  // Cancelling a step would lose the rows that it already has from another queue. A snapshot fails
+  // in just that case, and then the step has to go on. It is taken on another thread because it may
+  // have to wait for this one.
+  bool TrySnapshotDuringStep() {
+    if (!taking_.valid()) taking_ = std::async(std::launch::async, &Session::Snapshot, &session_);
+    if (taking_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+    StatusOr<std::string> snapshot = taking_.get();
+    if (snapshot.ok()) before_cancel_ = *std::move(snapshot);
+    return snapshot.ok();
   }
 
   Status Refresh() {
@@ -144,6 +150,7 @@ class Loop {
   Clock::time_point saved_at_ = Clock::now();
   std::optional<std::string>
       before_cancel_;  // A snapshot in which the cancelled step is not begun.
+  std::future<StatusOr<std::string>> taking_;
   std::string line_;
 };
 

@@ -44,7 +44,7 @@ void WatchForkAndExit() {
 ReleasedGil::~ReleasedGil() { TakeGil(state_); }
 
 std::function<bool()> ReleasedGil::SignalCheck() {
-  if (PyThread_get_thread_ident() != main_thread) return nullptr;
+  if (!internal::OnMainThread()) return nullptr;
   return [this] {
     if (raised_) return true;
     TakeGil(state_);
@@ -57,6 +57,8 @@ std::function<bool()> ReleasedGil::SignalCheck() {
 namespace internal {
 
 int ForkCount() { return fork_count; }
+
+bool OnMainThread() { return PyThread_get_thread_ident() == main_thread; }
 
 void RegisterForExit(const void* key, std::function<void()> stop) {
   StoppedAtExit().emplace(key, std::move(stop));

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "feedline/python/native/errors.h"
 
 namespace feedline::python {
@@ -52,6 +53,7 @@ auto Interruptibly(Function&& function) {
 namespace internal {
 // A number that differs between a process and its forked child.
 int ForkCount();
+bool OnMainThread();
 // `stop` is called if the interpreter exits before Unregister. Both need the GIL.
 void RegisterForExit(const void* key, std::function<void()> stop);
 void UnregisterForExit(const void* key);
@@ -78,22 +80,57 @@ class Threaded {
     if (!inherited()) WithoutGil([object] { delete object; });
   }
 
-  bool inherited() const { return fork_count_ != internal::ForkCount(); }
-
-  // Needs the GIL.
+  // All methods need the GIL.
   T& Get() const {
     if (inherited()) {
       Throw(
           errors::FailedPrecondition("this ", what_, " was made before the process forked, and ",
                                      "its threads stayed behind; make a new one in this process"));
     }
+    if (in_signal_handler()) {
+      Throw(errors::FailedPrecondition("a signal handler cannot use the ", what_, " whose wait it ",
+                                       "interrupted; let it set a flag or raise an exception"));
+    }
     return *object_;
   }
 
+  // Calls function(object, interrupted) as Interruptibly does. Signal handlers run in the middle of
+  // that call, where using the object again would wait for the call itself, so that is refused.
+  template <typename Function>
+  auto Wait(Function function) const {
+    T& object = Get();
+    if (!internal::OnMainThread()) return WithoutGil([&] { return function(object, nullptr); });
+    main_thread_waits_ = true;
+    const absl::Cleanup finish = [this] {
+      main_thread_waits_ = false;
+      if (close_wanted_) Close();
+    };
+    return Interruptibly([&](const std::function<bool()>& raised) {
+      return function(object, [&] { return raised() || close_wanted_; });
+    });
+  }
+
+  // From a signal handler, it cancels the wait and closes once that has ended.
+  void Close() const {
+    if (inherited()) return;
+    if (in_signal_handler()) {
+      close_wanted_ = true;
+    } else {
+      WithoutGil([this] { object_->Close(); });
+    }
+  }
+
+  bool inherited() const { return fork_count_ != internal::ForkCount(); }
+
  private:
+  bool in_signal_handler() const { return main_thread_waits_ && internal::OnMainThread(); }
+
   std::unique_ptr<T> object_;
   std::string_view what_;
   int fork_count_ = internal::ForkCount();
+  // Written by the main thread only.
+  mutable bool main_thread_waits_ = false;
+  mutable bool close_wanted_ = false;
 };
 
 }  // namespace feedline::python

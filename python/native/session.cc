@@ -89,14 +89,13 @@ py::tuple Prepare(const PySession& self, const py::tuple& fetches, const py::tup
 }
 
 py::list Run(const PySession& self, size_t number, const py::list& values, py::handle timeout) {
-  PreparedSession& prepared = self.Get();
-  const PreparedSession::Plan& plan = prepared.plans().at(number);
+  const PreparedSession::Plan& plan = self.Get().plans().at(number);
   TensorList feeds;
   for (const py::handle value : values) feeds.push_back(value.cast<const Tensor&>());
   RunOptions options{.timeout = ToTimeout(timeout)};
 
   TensorList fetched;
-  ThrowIfError(Interruptibly([&](std::function<bool()> interrupted) {
+  ThrowIfError(self.Wait([&](PreparedSession& prepared, std::function<bool()> interrupted) {
     options.interrupted = std::move(interrupted);
     return prepared.session().Run(*plan.callable, feeds, fetched, options);
   }));
@@ -131,11 +130,6 @@ py::dict Stats(const PySession& self) {
   return ToDict(With(self, [](Session& session) { return session.Stats(); }));
 }
 
-void Close(const PySession& self) {
-  // A `with` block that a forked child leaves has nothing to close.
-  if (!self.inherited()) With(self, [](Session& session) { session.Close(); });
-}
-
 }  // namespace
 
 void BindSession(py::module_& module) {
@@ -148,7 +142,7 @@ void BindSession(py::module_& module) {
       .def("restore", &Restore)
       .def("reset", &Reset)
       .def("stats", &Stats)
-      .def("close", &Close);
+      .def("close", &PySession::Close);
 }
 
 }  // namespace feedline::python

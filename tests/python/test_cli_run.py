@@ -66,8 +66,8 @@ def test_a_file_that_is_no_graph(shards):
 
 
 def test_an_unknown_fetch(graph_file):
-    message = one_error(command("run", graph_file(int32("batch", 1)), "--fetch", "bacth:0"))
-    assert "'bacth'" in message and "'batch'" in message
+    message = one_error(command("run", graph_file(int32("batch", 1)), "--fetch", "bath:0"))
+    assert "'bath'" in message and "'batch'" in message
 
 
 def test_an_unsupported_op(graph_file):

@@ -56,10 +56,13 @@ def test_ctrl_c_ends_a_wait_and_the_session_goes_on(output_of):
     assert output_of(fifo("q", "int32"), script) == "4"
 
 
-def test_a_signal_handler_may_snapshot_and_close_during_a_wait(output_of):
+def test_a_signal_handler_may_only_close_the_session_that_waits(output_of):
     script = """
         def handle(*_):
-            print(len(session.snapshot()) > 0)
+            try:
+                session.snapshot()
+            except feedline.errors.FailedPreconditionError as error:
+                print("set a flag" in str(error))
             session.close()
         signal.signal(signal.SIGALRM, handle)
         signal.setitimer(signal.ITIMER_REAL, 0.2)
@@ -67,8 +70,12 @@ def test_a_signal_handler_may_snapshot_and_close_during_a_wait(output_of):
             session.run("q/take:0")
         except feedline.errors.CancelledError:
             print("cancelled")
+        try:
+            session.run("q/size:0")
+        except feedline.errors.CancelledError:
+            print("closed")
     """
-    assert output_of(fifo("q", "int32"), script).split() == ["True", "cancelled"]
+    assert output_of(fifo("q", "int32"), script).split() == ["True", "cancelled", "closed"]
 
 
 def test_exit_with_daemon_threads_at_work(output_of, shards):
