@@ -7,6 +7,8 @@ import textwrap
 import pytest
 from support import const, fifo, pipeline
 
+import feedline
+
 PRELUDE = """
 import os, signal, sys, threading, time
 import feedline
@@ -114,3 +116,19 @@ def test_a_forked_child_is_told_to_make_its_own_session(output_of, shards):
     """
     words = output_of(pipeline(files, 1), script).split()
     assert words == ["record-000000", "True", "record-000000", "0", "record-000001"]
+
+
+@pytest.mark.skipif("site-packages" not in feedline.__file__, reason="only a wheel has copies")
+def test_the_wheels_protobuf_has_names_of_its_own(output_of):
+    script = """
+        import ctypes
+        names = {line.split()[-1] for line in open("/proc/self/maps") if "libprotobuf" in line}
+        print([os.path.basename(os.path.dirname(name)) for name in names])
+        ours = ctypes.CDLL(names.pop())
+        shutdown = "_ZN6google8protobuf23ShutdownProtobufLibraryEv"
+        table = "descriptor_table_google_2fprotobuf_2fany_2eproto"
+        for name in (shutdown, table):
+            print(hasattr(ours, name), hasattr(ours, name.replace("google", "hNogle")))
+    """
+    lines = output_of(fifo("q", "int32"), script).splitlines()
+    assert lines == ["['feedline.libs']", "False True", "False True"]

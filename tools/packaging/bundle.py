@@ -10,11 +10,11 @@ from pathlib import Path
 _SYSTEM = re.compile(r"(ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z))\.so")
 
 # If another protobuf, such as TensorFlow's, is in the process's global scope, the loader binds our
-# calls to it and they crash. So our copy's symbols move to a namespace of their own. Both spellings
+# calls to it and they crash. So our copy's symbols, which all hold this word, change. Both spellings
 # have the same length and the same GNU hash (33 * 'g' + 'o' == 33 * 'h' + 'N'), which leaves every
 # offset and the loader's hash table valid.
-_PROTOBUF_NAMESPACE = b"6google8protobuf"
-_PRIVATE_NAMESPACE = b"6hNogle8protobuf"
+_PROTOBUF_NAMESPACE = b"google"
+_PRIVATE_NAMESPACE = b"hNogle"
 
 
 def _output(*command: str | Path) -> str:
@@ -42,16 +42,15 @@ def _rename_protobuf_symbols(library: Path) -> None:
         file.write(names.replace(_PROTOBUF_NAMESPACE, _PRIVATE_NAMESPACE))
 
 
-def _copy_licence(library: Path, licences: Path) -> None:
+def _copy_licences(libraries: list[Path], licences: Path) -> None:
     if shutil.which("dpkg-query") is None:
         return
-    owner = subprocess.run(
-        ["dpkg-query", "-S", f"*/{library.name}"], capture_output=True, text=True
-    )
-    package = owner.stdout.partition(":")[0]
-    notice = Path("/usr/share/doc", package, "copyright")
-    if package and notice.exists():
-        shutil.copyfile(notice, licences / f"{package}.txt")
+    patterns = [f"*/{library.name}" for library in libraries]
+    owners = subprocess.run(["dpkg-query", "-S", *patterns], capture_output=True, text=True)
+    for package in {line.partition(":")[0] for line in owners.stdout.splitlines()}:
+        notice = Path("/usr/share/doc", package, "copyright")
+        if notice.exists():
+            shutil.copyfile(notice, licences / f"{package}.txt")
 
 
 def bundle_libraries(extension: Path, folder: Path, licences: Path) -> None:
@@ -60,7 +59,7 @@ def bundle_libraries(extension: Path, folder: Path, licences: Path) -> None:
     folder.mkdir()
     for name, source in dependencies.items():
         shutil.copyfile(source, folder / _private_name(name))
-        _copy_licence(source, licences)
+    _copy_licences(list(dependencies.values()), licences)
 
     _output("strip", "--strip-unneeded", extension)
     renames = [
