@@ -54,6 +54,7 @@ class Command {
 };
 
 std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeGraphCommand();
 
 }  // namespace feedline::cli
 

@@ -20,6 +20,7 @@ struct CommandEntry {
 
 constexpr CommandEntry kCommands[] = {
     {"run", "Run the input pipeline of an exported graph", MakeRunCommand},
+    {"graph", "Show the input pipeline of an exported graph, and what it lacks", MakeGraphCommand},
 };
 
 constexpr int kFailure = 1;

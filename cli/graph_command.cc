@@ -1,0 +1,34 @@
+// feedline graph GRAPH [--dot]
+#include "feedline/cli/command.h"
+#include "feedline/cli/graph/preflight.h"
+#include "feedline/cli/graph_arguments.h"
+#include "feedline/kernels/all_kernels.h"
+
+namespace feedline::cli {
+namespace {
+
+class GraphCommand final : public Command {
+ public:
+  void Declare(Arguments& arguments) override {
+    graph_.Declare(arguments);
+    arguments.AddFlag({"--dot", "Print a picture for Graphviz: ... --dot | dot -Tsvg > graph.svg"},
+                      dot_);
+  }
+
+  StatusOr<int> Run(Output& out) override {
+    FL_ASSIGN_OR_RETURN(const std::shared_ptr<Graph> graph, graph_.Load());
+    const Preflight preflight = Inspect(graph, AllKernels(), *LocalFileSystem());
+    FL_RETURN_IF_ERROR(out.Write(dot_ ? ToDot(preflight) : ToText(preflight)));
+    return 0;
+  }
+
+ private:
+  GraphArguments graph_;
+  bool dot_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeGraphCommand() { return std::make_unique<GraphCommand>(); }
+
+}  // namespace feedline::cli
