@@ -47,7 +47,8 @@ class FixedLengthCursor final : public StreamCursor {
                     const FixedLengthLayout& layout)
       : StreamCursor(std::move(path), std::move(file), options),
         geometry_(layout),
-        drop_partial_record_(layout.drop_partial_record) {}
+        drop_partial_record_(layout.drop_partial_record),
+        warned_(options.seen_before) {}
 
  private:
   // Only the bytes after a record show that it is not part of the footer.
@@ -86,7 +87,7 @@ class FixedLengthCursor final : public StreamCursor {
 
   const Geometry geometry_;
   const bool drop_partial_record_;
-  bool warned_ = false;
+  bool warned_;
 };
 
 }  // namespace

@@ -59,6 +59,8 @@ struct CursorOptions {
   RecordPosition start;
   // If set, damage is put to it and, if it agrees, skipped.
   DamageHandler on_damage;
+  // The file was read in an earlier epoch, so warnings about it are not given again.
+  bool seen_before = false;
 };
 
 // Yields the records of one open file, in order. Used by one thread at a time.

@@ -1,5 +1,7 @@
 #include "feedline/formats/whole_file.h"
 
+#include "feedline/io/sniff.h"
+
 namespace feedline {
 namespace {
 
@@ -40,7 +42,10 @@ StatusOr<CursorPtr> OpenWholeFile(FileSystem& files, const std::string& path,
   StatusOr<std::string> inflated = Inflate(contents, options.compression);
   if (inflated.ok()) return OneRecordCursor(*std::move(inflated), start);
   const Status cause = WithContext(inflated.status(), Quote(path));
-  if (!options.on_damage || !absl::IsDataLoss(cause)) return cause;
+  const CompressionGuess guess = GuessCompression(contents);
+  const bool mistaken = options.compression != Compression::kAuto && guess.certain &&
+                        guess.compression != options.compression;
+  if (!options.on_damage || mistaken || !absl::IsDataLoss(cause)) return cause;
   FL_RETURN_IF_ERROR(options.on_damage({.path = path, .cause = cause}));
   start.index = 1;
   return OneRecordCursor("", start);

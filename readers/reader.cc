@@ -118,11 +118,11 @@ Status Reader::OpenLocked(std::string name, RecordPosition start) {
   name_ = std::make_shared<const std::string>(std::move(name));
   const CursorOptions options{.compression = format_.compression,
                               .start = std::move(start),
-                              .on_damage = format_.skip_damage != 0 ? damage_.handler() : nullptr};
+                              .on_damage = format_.skip_damage != 0 ? damage_.handler() : nullptr,
+                              .seen_before = known_files_.contains(*name_)};
   FL_ASSIGN_OR_RETURN(cursor_, format_.open(files_, *name_, options));
   const std::optional<FileIdentity>& file = cursor_->position().file;
-  if (file && !file->is_pipe() &&
-      (known_files_.size() < kMaxKnownFiles || known_files_.contains(*name_))) {
+  if (file && !file->is_pipe() && (known_files_.size() < kMaxKnownFiles || options.seen_before)) {
     known_files_[*name_] = *file;
   }
   return OkStatus();
