@@ -145,7 +145,7 @@ std::vector<int64_t> FindNearest(const ResizeAxis& axis, Sampling sampling, int6
 }  // namespace
 
 float ResizeAxis::Scale(Sampling sampling) const {
-  const int less = sampling == Sampling::kAlignCorners && out > 1 ? 1 : 0;
+  const int less = sampling == Sampling::kAlignCorners && in > 1 && out > 1 ? 1 : 0;
   return static_cast<float>(in - less) / static_cast<float>(out - less);
 }
 

@@ -37,15 +37,9 @@ class Filter {
   std::vector<size_t> starts_ = {0};
 };
 
-// Zero only when corners are aligned on a single pixel, which then covers every output pixel.
-float AreaScale(const ResizeAxis& axis, Sampling sampling) {
-  const float scale = axis.Scale(sampling);
-  return scale > 0 ? scale : 1;
-}
-
 // Weighs each input pixel by how much of it the output pixel covers.
 Filter AreaFilter(const ResizeAxis& axis, Sampling sampling) {
-  const float scale = AreaScale(axis, sampling);
+  const float scale = axis.Scale(sampling);
   Filter filter(axis);
   for (int64_t i = 0; i < axis.out; ++i) {
     const float begin = static_cast<float>(i) * scale;
@@ -118,7 +112,7 @@ void AddWeighted(std::span<const float> row, float weight, float* sums) {
 void ResizeArea(const ResizeJob& job, float* out) {
   const Filter rows = AreaFilter(job.y, job.sampling);
   const Filter columns = AreaFilter(job.x, job.sampling);
-  const float factor = 1 / (AreaScale(job.y, job.sampling) * AreaScale(job.x, job.sampling));
+  const float factor = 1 / (job.y.Scale(job.sampling) * job.x.Scale(job.sampling));
   std::vector<float> input(job.x.in * job.channels);
   std::vector<float> filtered(job.x.out * job.channels);
   for (int64_t image = 0; image < job.images; ++image) {
