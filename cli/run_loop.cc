@@ -95,7 +95,7 @@ class Loop {
     if (taking_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
     StatusOr<std::string> snapshot = taking_.get();
     if (snapshot.ok()) before_cancel_ = *std::move(snapshot);
-    return snapshot.ok();
+    return before_cancel_.has_value();
   }
 
   Status Refresh() {

@@ -4,10 +4,9 @@ import subprocess
 import sys
 import textwrap
 
+import feedline
 import pytest
 from support import const, fifo, pipeline
-
-import feedline
 
 PRELUDE = """
 import os, signal, sys, threading, time

@@ -10,7 +10,7 @@ from pathlib import Path
 _SYSTEM = re.compile(r"(ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z))\.so")
 
 # If another protobuf, such as TensorFlow's, is in the process's global scope, the loader binds our
-# calls to it and they crash. So our copy's symbols, which all hold this word, change. Both spellings
+# calls to it and they crash. So this word is changed in our copy's symbols. Both spellings
 # have the same length and the same GNU hash (33 * 'g' + 'o' == 33 * 'h' + 'N'), which leaves every
 # offset and the loader's hash table valid.
 _PROTOBUF_NAMESPACE = b"google"
