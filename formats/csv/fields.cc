@@ -1,5 +1,6 @@
 #include "feedline/formats/csv/fields.h"
 
+#include <algorithm>
 #include <bit>
 
 #ifdef __x86_64__
@@ -90,7 +91,8 @@ struct BlockMasks {
   uint64_t awkward = 0;  // Quotes and line breaks.
 };
 
-BlockMasks Classify(const char* block, __m128i delimiter, __m128i quote) {
+[[gnu::always_inline]] inline BlockMasks Classify(const char* block, __m128i delimiter,
+                                                  __m128i quote) {
   BlockMasks masks;
 #pragma GCC unroll 4
   for (int at = 0; at < 64; at += 16) {

@@ -63,7 +63,8 @@ class CsvLineParser::Batch {
     }
     if (copies_.size() < end + kPlainLinePadding) copies_.resize(end + kPlainLinePadding);
     for (size_t row = 0; row < rows_; ++row) {
-      std::ranges::copy(lines_[first_ + row], copies_.data() + starts_[row]);
+      const std::string_view line = lines_[first_ + row];
+      line.copy(copies_.data() + starts_[row], line.size());
     }
   }
 

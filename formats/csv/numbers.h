@@ -30,7 +30,8 @@ inline constexpr size_t kShortNumberBytes = 16;
 // branches on none of these. False for other text, which ParseNumber then has to judge. The text
 // must not be empty, and the kShortNumberBytes before it must be readable.
 template <typename T>
-bool ParseShortNumber([[maybe_unused]] std::string_view text, [[maybe_unused]] T& value) {
+[[gnu::always_inline]] inline bool ParseShortNumber([[maybe_unused]] std::string_view text,
+                                                    [[maybe_unused]] T& value) {
 #ifdef __x86_64__
   const auto last_bytes = [](size_t count) {
     static constexpr std::array<uint64_t, 4> kRamp = {0, 0, UINT64_MAX, UINT64_MAX};

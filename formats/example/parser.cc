@@ -15,6 +15,16 @@ namespace {
 // gives each inner loop one type and shape, while the records are still in the nearest cache.
 constexpr int64_t kTileRows = 16;
 
+// The scanner follows a chain of lengths, so it would wait for each cache line in turn.
+constexpr int64_t kPrefetchRows = 4;
+
+[[gnu::always_inline]] inline void Prefetch(std::string_view record) {
+  constexpr size_t kLineBytes = 64;
+  constexpr size_t kMostBytes = 1024;  // Beyond this it is mostly long values, which are skipped.
+  const size_t size = std::min(record.size(), kMostBytes);
+  for (size_t at = 0; at < size; at += kLineBytes) __builtin_prefetch(record.data() + at);
+}
+
 constexpr uint32_t kFeaturesTag = wire::Tag(1, wire::kDelimited);
 constexpr uint32_t kListsTag = wire::Tag(2, wire::kDelimited);
 
@@ -47,8 +57,8 @@ class ExampleParser::Plan {
         lists_(std::move(lists)),
         is_sequence_(is_sequence),
         options_(options),
-        feature_scanner_(features_, options.unset_is_missing),
-        list_scanner_(lists_, false) {
+        feature_scanner_(features_, options.unset),
+        list_scanner_(lists_, UnsetFeature::kNoValues) {
     for (FeatureSpec& spec : features_) {
       slots_.push_back(feature_scanner_.SlotOf(spec.name));
       for (std::string_view& text : spec.default_value.bytes) text = defaults_->emplace_back(text);
@@ -80,6 +90,7 @@ class ExampleParser::Plan {
       const int64_t count = std::min(rows - first, kTileRows);
       if (first > 0) std::memset(static_cast<void*>(tile.data()), 0, tile.size() * sizeof tile[0]);
       for (int64_t i = 0; i < count; ++i) {
+        if (first + i + kPrefetchRows < rows) Prefetch(records[first + i + kPrefetchRows]);
         if (Status status = Scan(records[first + i], &tile[i * stride], fault); !status.ok()) {
           fault.row = first + i;
           return status;

@@ -53,11 +53,18 @@ struct FeatureColumn {
   int64_t num_frames = 0;
 };
 
+// What an entry with no kind means. TensorFlow's ops differ in this. Ignoring one leaves an earlier
+// entry of the same name, or else the default, in force.
+enum class UnsetFeature {
+  kNoValues,        // As in a SequenceExample.
+  kIgnoredIfDense,  // As in a vector of Examples. Dense means with a length or a padding step.
+  kIgnored,         // As in a single Example.
+};
+
 struct ExampleParserOptions {
   // A feature or list that no spec names is an error. Otherwise it is skipped unread.
   bool reject_other_features = false;
-  // An entry with no kind takes the default, as in ParseExample. Otherwise it has no values.
-  bool unset_is_missing = true;
+  UnsetFeature unset = UnsetFeature::kIgnoredIfDense;
 };
 
 // More about an error of ExampleParser::Parse.

@@ -15,11 +15,13 @@ std::vector<std::string> DistinctNames(std::span<const FeatureSpec> specs) {
 
 }  // namespace
 
-MapScanner::MapScanner(std::span<const FeatureSpec> specs, bool unset_is_missing)
+MapScanner::MapScanner(std::span<const FeatureSpec> specs, UnsetFeature unset)
     : keys_(DistinctNames(specs)), ignores_unset_(num_slots()) {
   for (const FeatureSpec& spec : specs) {
-    if (unset_is_missing && (spec.length || spec.padding_step))
+    const bool dense = spec.length || spec.padding_step;
+    if (unset == UnsetFeature::kIgnored || (unset == UnsetFeature::kIgnoredIfDense && dense)) {
       ignores_unset_[SlotOf(spec.name)] = true;
+    }
   }
 }
 

@@ -16,8 +16,7 @@ namespace feedline::wire {
 // with its name, and is left alone if there is none.
 class MapScanner {
  public:
-  // With `unset_is_missing`, an entry with no kind does not hide an earlier one of a dense feature.
-  MapScanner(std::span<const FeatureSpec> specs, bool unset_is_missing);
+  MapScanner(std::span<const FeatureSpec> specs, UnsetFeature unset);
 
   size_t num_slots() const { return keys_.size() + 1; }
   size_t SlotOf(std::string_view name) const { return keys_.Find(name); }

@@ -35,11 +35,13 @@ class ParseKernel : public Kernel {
   struct Compiled {
     ExampleParser parser;
     TensorList inputs;
+    bool single;
   };
 
   Status Parse(KernelContext& context, bool stacked) const {
     FL_RETURN_IF_ERROR(CheckShapes(context, stacked));
-    FL_ASSIGN_OR_RETURN(const auto compiled, ParserFor(context));
+    const bool single = context.input(0).rank() == (stacked ? 1 : 0);
+    FL_ASSIGN_OR_RETURN(const auto compiled, ParserFor(context, single));
     ExampleFault fault;
     const auto columns = compiled->parser.Parse(context.input(0).flat<std::string_view>(), &fault);
     if (columns.ok()) return SetOutputs(*columns, context, stacked);
@@ -77,23 +79,25 @@ class ParseKernel : public Kernel {
   bool ShapesParser(int input) const { return input != 0 && input != signature_.names_input; }
 
   // Keys and defaults are nearly always constants, so the last parser is kept.
-  StatusOr<std::shared_ptr<const Compiled>> ParserFor(const KernelContext& context) const {
+  StatusOr<std::shared_ptr<const Compiled>> ParserFor(const KernelContext& context,
+                                                      bool single) const {
     std::unique_lock lock(mutex_);
     std::shared_ptr<const Compiled> compiled = last_;
     lock.unlock();
-    bool current = compiled != nullptr;
+    bool current = compiled != nullptr && compiled->single == single;
     for (int i = 0; current && i < context.num_inputs(); ++i) {
       current = !ShapesParser(i) || compiled->inputs[i] == context.input(i);
     }
     if (current) return compiled;
 
-    FL_ASSIGN_OR_RETURN(ExampleParser parser, signature_.Compile(context.inputs()));
+    FL_ASSIGN_OR_RETURN(ExampleParser parser, signature_.Compile(context.inputs(), single));
     TensorList inputs(context.num_inputs());
     for (int i = 0; i < context.num_inputs(); ++i) {
       if (!ShapesParser(i)) continue;
       FL_ASSIGN_OR_RETURN(inputs[i], context.input(i).Clone());
     }
-    compiled = std::make_shared<const Compiled>(Compiled{std::move(parser), std::move(inputs)});
+    compiled =
+        std::make_shared<const Compiled>(Compiled{std::move(parser), std::move(inputs), single});
     lock.lock();
     return last_ = compiled;
   }
@@ -135,10 +139,10 @@ class ParseKernel : public Kernel {
         return writer.Padded(column, values, group.shapes[i].dims(), nullptr, output);
       case kSparse:
       case kSparseLists:
-        writer.RaggedValues(column, values, second);
+        writer.ByValues(column, values, second);
         return writer.Sparse(column, output, third);
       default:
-        writer.RaggedValues(column, values, output);
+        writer.ByValues(column, values, output);
         FL_RETURN_IF_ERROR(writer.RecordSplits(column, group.split_types[i], second));
         if (group_index == kRagged) return OkStatus();
         return writer.FrameSplits(column, group.split_types[i], third);

@@ -74,7 +74,7 @@ Status OutputWriter::SetEach(int output, const Make& make) {
   return OkStatus();
 }
 
-void OutputWriter::SetByValues(const FeatureColumn& column, const Tensor& all, int output) {
+void OutputWriter::ByValues(const FeatureColumn& column, const Tensor& all, int output) {
   if (!stacked_) return context_.set_output(output, all);
   TensorList parts;
   parts.reserve(calls_);
@@ -169,13 +169,9 @@ Status OutputWriter::Sparse(const FeatureColumn& column, int indices_output, int
     }
     put(next_shape, per_call_, most_frames, most_values);
   }
-  SetByValues(column, indices, indices_output);
+  ByValues(column, indices, indices_output);
   context_.set_output(shape_output, stacked_ ? shapes : shapes.Row(0));
   return OkStatus();
-}
-
-void OutputWriter::RaggedValues(const FeatureColumn& column, const Tensor& values, int output) {
-  SetByValues(column, values, output);
 }
 
 Status OutputWriter::RecordSplits(const FeatureColumn& column, DataType dtype, int output) {

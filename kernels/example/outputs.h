@@ -18,7 +18,7 @@ class OutputWriter {
   // The column's values as a vector, for the functions below.
   Tensor Values(const FeatureColumn& column, DataType dtype) const;
 
-  // Each takes the numbers of the outputs to set. Those that go unused may be left out.
+  // Each takes the numbers of the outputs to set.
   void Fixed(const FeatureColumn& column, DataType dtype, const Shape& shape, int output);
   // Each record's steps of shape `step`: the column's frames, or else its values in groups. They
   // are padded with the one element of `padding`, or with zeros if that is null.
@@ -26,7 +26,8 @@ class OutputWriter {
                 const Tensor* padding, int output);
   Status FrameCounts(const FeatureColumn& column, int output);
   Status Sparse(const FeatureColumn& column, int indices_output, int shape_output);
-  void RaggedValues(const FeatureColumn& column, const Tensor& values, int output);
+  // Gives each call its part of `all`, which has a row for each value of a ragged column.
+  void ByValues(const FeatureColumn& column, const Tensor& all, int output);
   // The offsets of each record's values or, in a feature list, frames.
   Status RecordSplits(const FeatureColumn& column, DataType dtype, int output);
   // The offsets of each frame's values.
@@ -36,9 +37,6 @@ class OutputWriter {
   // Sets the output from `make(first_record)`, a StatusOr<Tensor> for one call.
   template <typename Make>
   Status SetEach(int output, const Make& make);
-
-  // The rows of `all` that belong to each call, where `all` has one for each value.
-  void SetByValues(const FeatureColumn& column, const Tensor& all, int output);
 
   KernelContext& context_;
   const Tensor& records_;

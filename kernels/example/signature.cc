@@ -193,7 +193,8 @@ StatusOr<Signature> Signature::Of(const Node& node) {
   return signature;
 }
 
-StatusOr<ExampleParser> Signature::Compile(std::span<const Tensor* const> inputs) const {
+StatusOr<ExampleParser> Signature::Compile(std::span<const Tensor* const> inputs,
+                                           bool single) const {
   std::vector<FeatureSpec> features;
   std::vector<FeatureSpec> lists;
   for (int index = 0; index < kNumGroups; ++index) {
@@ -216,9 +217,12 @@ StatusOr<ExampleParser> Signature::Compile(std::span<const Tensor* const> inputs
       }
     }
   }
-  if (!is_sequence) return ExampleParser::ForExamples(std::move(features));
+  if (!is_sequence) {
+    const UnsetFeature unset = single ? UnsetFeature::kIgnored : UnsetFeature::kIgnoredIfDense;
+    return ExampleParser::ForExamples(std::move(features), {.unset = unset});
+  }
   return ExampleParser::ForSequenceExamples(std::move(features), std::move(lists),
-                                            {.unset_is_missing = false});
+                                            {.unset = UnsetFeature::kNoValues});
 }
 
 }  // namespace feedline::example_ops

@@ -37,8 +37,9 @@ struct Signature {
   // Checks that the node's attrs agree with each other.
   static StatusOr<Signature> Of(const Node& node);
 
-  // The parser for the keys and defaults among a call's inputs.
-  StatusOr<ExampleParser> Compile(std::span<const Tensor* const> inputs) const;
+  // The parser for the keys and defaults among a call's inputs. `single` says that the call has
+  // a scalar record.
+  StatusOr<ExampleParser> Compile(std::span<const Tensor* const> inputs, bool single) const;
 
   std::array<FeatureGroup, kNumGroups> groups;
   bool is_sequence = false;

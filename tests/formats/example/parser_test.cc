@@ -71,7 +71,8 @@ TEST(ExampleParserTest, AnEntryWithNoKindHidesOnlyRaggedValues) {
   EXPECT_EQ(column.flat<int64_t>()[0], 5);
   EXPECT_EQ(column.flat<int64_t>()[1], 9);
   EXPECT_EQ(Must(Parse({{"a", kInt64}}, records))[0].num_values, 0);
-  EXPECT_TRUE(Fails(Parse(dense, records, {.unset_is_missing = false}), kInvalid, {"found 0"}));
+  EXPECT_TRUE(
+      Fails(Parse(dense, records, {.unset = UnsetFeature::kNoValues}), kInvalid, {"found 0"}));
 }
 
 TEST(ExampleParserTest, WhatProtobufWouldSkipIsRefusedIfItMayHoldValues) {

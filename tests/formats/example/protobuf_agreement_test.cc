@@ -134,7 +134,7 @@ bool CheckAgainstDecoder(const ExampleParser& parser, const std::vector<std::str
 ExampleParser RandomParser(RandomRecords& random) {
   std::vector<FeatureSpec> features = random.Specs(8, false);
   return Must(ExampleParser::ForSequenceExamples(std::move(features), random.Specs(3, true),
-                                                 {.unset_is_missing = false}));
+                                                 {.unset = UnsetFeature::kNoValues}));
 }
 
 TEST(ProtobufAgreementTest, TheDecoderReadsEveryEncodingAndTheEncoderWritesItBack) {

@@ -78,6 +78,16 @@ TEST(ParseExampleTest, GivesEveryLayoutForAVectorAndAScalar) {
                         Strings({"p", "q"}), values, Tensor::Vector({0, 2})}));
 }
 
+TEST(ParseExampleTest, AnEntryWithNoKindHidesSparseValuesOnlyInAVector) {
+  const std::string record = EncodeExample({{{"s", Ints({5})}, {"s", {}}}});
+  OpTester op = AllLayouts();
+  TensorList inputs = AllLayoutsInputs(Key(record));
+  inputs[2] = Strings({"s"});
+  EXPECT_EQ(Must(op.Run(inputs))[1], Int64s({1}, {5}));
+  inputs[0] = Strings({record});
+  EXPECT_EQ(Must(op.Run(inputs))[1], Int64s({0}, {}));
+}
+
 TEST(ParseSequenceExampleTest, GivesEveryLayout) {
   const std::string first = EncodeExample({{}, {{"v", {Ints({1, 2}), {}, Ints({3}), {}}}}});
   const std::string last = EncodeExample({{{"c", Ints({4})}}, {{"d", {Ints({5, 6})}}}});
