@@ -4,6 +4,7 @@
 #include "feedline/cli/command.h"
 #include "feedline/cli/graph_arguments.h"
 #include "feedline/cli/run_loop.h"
+#include "feedline/io/confined_file_system.h"
 #include "feedline/kernels/all_kernels.h"
 
 namespace feedline::cli {
@@ -30,6 +31,8 @@ class RunCommand final : public Command {
                         threads_, 1, kMaxThreads);
     arguments.AddFlag({"--stats", "End with figures for each queue and runner"}, loop_.stats);
     arguments.AddFlag({"--allow-writes", "Let the graph write files"}, session_.allow_writes);
+    arguments.AddList({"--allow-folder", "Keep the graph inside FOLDER; may be repeated", "FOLDER"},
+                      allowed_folders_);
     arguments.AddFlag({"--no-fuse", "Run the runners a row at a time, with no read-ahead"},
                       no_fuse_);
   }
@@ -52,6 +55,9 @@ class RunCommand final : public Command {
   StatusOr<int> Run(Output& out) override {
     session_.threads = static_cast<int>(threads_.value_or(0));
     session_.fuse = !no_fuse_;
+    if (!allowed_folders_.empty()) {
+      FL_ASSIGN_OR_RETURN(session_.file_system, ConfinedFileSystem(allowed_folders_));
+    }
     FL_ASSIGN_OR_RETURN(const std::shared_ptr<Graph> graph, graph_.Load());
     FL_ASSIGN_OR_RETURN(const auto session, Session::Create(graph, AllKernels(), session_));
     return RunSteps(*session, loop_, out);
@@ -62,6 +68,7 @@ class RunCommand final : public Command {
   SessionOptions session_;
   LoopOptions loop_;
   std::optional<int64_t> threads_;
+  std::vector<std::string> allowed_folders_;
   bool no_fuse_ = false;
 };
 

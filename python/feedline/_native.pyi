@@ -27,7 +27,14 @@ def describe_constant(graph: Graph, name: str, /) -> tuple[int, int] | None: ...
 
 class Session:
     def __init__(
-        self, graph: Graph, threads: int, deterministic: bool, allow_writes: bool, fuse: bool, /
+        self,
+        graph: Graph,
+        threads: int,
+        deterministic: bool,
+        allow_writes: bool,
+        fuse: bool,
+        allowed_folders: list[bytes] | None,
+        /,
     ) -> None: ...
     def prepare(
         self, fetches: tuple[str, ...], feeds: tuple[str, ...], /

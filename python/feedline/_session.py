@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 from feedline import _native
@@ -22,6 +23,7 @@ class Session:
         deterministic: Give one sequence whatever `threads` is, if the random ops are seeded.
         allow_writes: Let the graph write files.
         fuse: Let runners read ahead and work on chunks of rows.
+        allowed_folders: Refuse any path that leads outside these folders.
     """
 
     def __init__(
@@ -32,12 +34,18 @@ class Session:
         allow_writes: bool = False,
         *,
         fuse: bool = True,
+        allowed_folders: Iterable[str | os.PathLike[str]] | None = None,
     ) -> None:
         if not isinstance(graph, Graph):
             raise TypeError(f"expected a graph from load_graph, found {type(graph).__name__}")
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be at least 1 or None, found {threads}")
-        self._native = _native.Session(graph, threads or 0, deterministic, allow_writes, fuse)
+        if isinstance(allowed_folders, (str, bytes, os.PathLike)):
+            raise TypeError(f"allowed_folders must be a list, found {allowed_folders!r}")
+        folders = None if allowed_folders is None else list(map(os.fsencode, allowed_folders))
+        self._native = _native.Session(
+            graph, threads or 0, deterministic, allow_writes, fuse, folders
+        )
         # From fetch names and feed names to the number of their plan and the types of the feeds.
         self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[int, list[int]]] = {}
 

@@ -1,4 +1,5 @@
 #include "feedline/runtime/session.h"
+#include "feedline/io/confined_file_system.h"
 
 #include <chrono>
 #include <deque>
@@ -55,11 +56,17 @@ auto With(const PySession& self, Function function) {
 }
 
 std::unique_ptr<PySession> Create(const std::shared_ptr<Graph>& graph, int threads,
-                                  bool deterministic, bool allow_writes, bool fuse) {
-  const SessionOptions options{.threads = threads,
-                               .deterministic = deterministic,
-                               .allow_writes = allow_writes,
-                               .fuse = fuse};
+                                  bool deterministic, bool allow_writes, bool fuse,
+                                  const py::object& allowed_folders) {
+  SessionOptions options{.threads = threads,
+                         .deterministic = deterministic,
+                         .allow_writes = allow_writes,
+                         .fuse = fuse};
+  if (!allowed_folders.is_none()) {
+    std::vector<std::string> folders;
+    for (const py::handle folder : allowed_folders) folders.push_back(folder.cast<std::string>());
+    options.file_system = ValueOrThrow(ConfinedFileSystem(folders));
+  }
   auto session =
       ValueOrThrow(WithoutGil([&] { return Session::Create(graph, AllKernels(), options); }));
   return std::make_unique<PySession>(std::make_unique<PreparedSession>(std::move(session)),
