@@ -1,5 +1,6 @@
 #include "feedline/io/buffer.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -9,6 +10,31 @@
 
 namespace feedline {
 namespace {
+
+// JAX takes an array without a copy only if it is aligned to this.
+constexpr size_t kAlignment = 64;
+
+// Aligns within a larger block, with the distance in the byte before, since aligned_alloc is
+// several times slower than malloc. AddressSanitizer needs to see the true bounds.
+char* NewBlock(size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+  void* exact = nullptr;
+  return posix_memalign(&exact, kAlignment, size) == 0 ? static_cast<char*>(exact) : nullptr;
+#else
+  auto* start = static_cast<char*>(std::malloc(std::max(size, size + kAlignment)));
+  if (start == nullptr) return nullptr;
+  const size_t distance = kAlignment - reinterpret_cast<uintptr_t>(start) % kAlignment;
+  start[distance - 1] = static_cast<char>(distance);
+  return start + distance;
+#endif
+}
+
+void FreeBlock(char* block) {
+#ifndef __SANITIZE_ADDRESS__
+  block -= block[-1];
+#endif
+  std::free(block);
+}
 
 // Blocks are made on one thread and dropped on another. malloc hands large ones back to the
 // kernel, and each reuse then faults its pages in again; this keeps a bounded supply instead.
@@ -20,10 +46,10 @@ class BlockPool {
   }
 
   char* Take(size_t size) {
-    if (!IsPooled(size)) return static_cast<char*>(std::malloc(size));
+    if (!IsPooled(size)) return NewBlock(size);
     const size_t rounded = RoundUp(size);
     char* block = nullptr;
-    if (!ListFor(rounded).pop(block)) return static_cast<char*>(std::malloc(rounded));
+    if (!ListFor(rounded).pop(block)) return NewBlock(rounded);
     idle_bytes_.fetch_sub(rounded, std::memory_order_relaxed);
     return block;
   }
@@ -35,7 +61,7 @@ class BlockPool {
       if (idle + rounded <= kMaxIdleBytes && ListFor(rounded).bounded_push(block)) return;
       idle_bytes_.fetch_sub(rounded, std::memory_order_relaxed);
     }
-    std::free(block);
+    FreeBlock(block);
   }
 
  private:
