@@ -9,6 +9,7 @@ const KernelRegistry& CoreKernels() {
     auto* kernels = new KernelRegistry;
     RegisterArrayKernels(*kernels);
     RegisterControlKernels(*kernels);
+    RegisterDatasetKernels(*kernels);
     RegisterDecodeKernels(*kernels);
     RegisterElementKernels(*kernels);
     RegisterFileKernels(*kernels);

@@ -9,6 +9,7 @@ const OpRegistry& StandardOps() {
     auto* ops = new OpRegistry;
     DefineArrayOps(*ops);
     DefineControlOps(*ops);
+    DefineDatasetOps(*ops);
     DefineDecodeOps(*ops);
     DefineElementOps(*ops);
     DefineImageOps(*ops);

@@ -1,0 +1,184 @@
+#include "feedline/datasets/description.h"
+
+#include <algorithm>
+
+#include "feedline/datasets/stages.h"
+#include "feedline/io/limits.h"
+
+namespace feedline::datasets {
+namespace {
+
+constexpr std::string_view kTypeName = "dataset";
+
+struct BuiltIn {
+  std::string_view name;
+  StatusOr<StagePtr> (*make)(Arguments&);
+};
+
+// The names are part of saved state.
+constexpr BuiltIn kBuiltIns[] = {
+    {"Batch", MakeBatch},
+    {"FixedLengthRecord", MakeFixedLength},
+    {"PaddedBatch", MakePaddedBatch},
+    {"Prefetch", MakePrefetch},
+    {"Range", MakeRange},
+    {"Repeat", MakeRepeat},
+    {"Shard", MakeShard},
+    {"Shuffle", MakeShuffle},
+    {"Skip", MakeSkip},
+    {"Take", MakeTake},
+    {"Tensors", MakeTensors},
+    {"TensorSlices", MakeTensorSlices},
+    {"TextLine", MakeTextLine},
+    {"TFRecord", MakeTFRecord},
+};
+
+// Null if `tensor` is not a description.
+const Variant* AsDescription(const Tensor& tensor) {
+  if (tensor.dtype() != DT_VARIANT || tensor.rank() != 0) return nullptr;
+  const auto* variant = tensor.scalar<const Variant*>();
+  return variant != nullptr && variant->type_name == kTypeName ? variant : nullptr;
+}
+
+// From the source to the last stage.
+std::vector<const Variant*> Chain(const Tensor& description) {
+  std::vector<const Variant*> chain;
+  for (const Variant* stage = AsDescription(description); stage != nullptr;) {
+    chain.push_back(stage);
+    stage = stage->tensors.empty() ? nullptr : AsDescription(stage->tensors[0]);
+  }
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+Status CheckDepth(size_t depth) {
+  return CheckLimit(Limit::kNesting, depth, "the number of stages in a dataset");
+}
+
+StatusOr<StagePtr> Build(const Tensor& description, const StageEnvironment& environment,
+                         int depth) {
+  FL_RETURN_IF_ERROR(CheckDepth(depth));
+  const Variant* variant = AsDescription(description);
+  if (variant == nullptr) return errors::InvalidArgument("expected a dataset, found ", description);
+  StageMaker maker;
+  if (variant->object != nullptr) {
+    maker = *static_cast<const StageMaker*>(variant->object.get());
+  } else {
+    const auto* built_in = std::ranges::find(kBuiltIns, variant->metadata, &BuiltIn::name);
+    if (built_in == std::end(kBuiltIns)) {
+      return errors::Unimplemented("there is no dataset stage ", Quote(variant->metadata));
+    }
+    maker = built_in->make;
+  }
+  Arguments arguments(variant->tensors, environment, depth);
+  FL_ASSIGN_OR_RETURN(StagePtr stage, maker(arguments));
+  stage->set_name(variant->metadata);
+  return stage;
+}
+
+}  // namespace
+
+const Tensor* Arguments::Take(std::string_view name, DataType dtype, int highest_rank) {
+  if (status_.ok() && rest_.empty()) status_ = errors::InvalidArgument(name, " is missing");
+  if (!status_.ok()) return nullptr;
+  const Tensor* value = rest_.data();
+  rest_ = rest_.subspan(1);
+  if (value->dtype() == dtype && value->rank() <= highest_rank) return value;
+  status_ =
+      errors::InvalidArgument(name, " must be a scalar ", highest_rank > 0 ? "or vector " : "",
+                              "of type ", dtype, ", found ", value->dtype(), value->shape());
+  return nullptr;
+}
+
+StagePtr Arguments::Input() {
+  const Tensor* description = Take("input_dataset", DT_VARIANT, 0);
+  if (description == nullptr) return nullptr;
+  StatusOr<StagePtr> input = Build(*description, environment_, depth_ + 1);
+  status_ = input.status();
+  return input.ok() ? *std::move(input) : nullptr;
+}
+
+int64_t Arguments::Int(std::string_view name, int64_t lowest) {
+  const Tensor* tensor = Take(name, DT_INT64, 0);
+  if (tensor == nullptr) return lowest;
+  const auto value = tensor->scalar<int64_t>();
+  if (value < lowest) {
+    status_ = errors::InvalidArgument(name, " must be at least ", lowest, ", found ", value);
+  }
+  return value;
+}
+
+bool Arguments::Bool(std::string_view name) {
+  const Tensor* tensor = Take(name, DT_BOOL, 0);
+  return tensor != nullptr && tensor->scalar<bool>();
+}
+
+std::string_view Arguments::String(std::string_view name) {
+  const Tensor* tensor = Take(name, DT_STRING, 0);
+  return tensor != nullptr ? tensor->scalar<std::string_view>() : "";
+}
+
+Tensor Arguments::Strings(std::string_view name) {
+  const Tensor* tensor = Take(name, DT_STRING, 1);
+  return tensor != nullptr ? *tensor : Tensor();
+}
+
+Tensor Describe(std::string_view stage, TensorList arguments) {
+  return VariantTensor({std::string(kTypeName), std::string(stage), std::move(arguments)});
+}
+
+Tensor DescribeCustom(std::string_view stage, TensorList arguments, StageMaker maker) {
+  return VariantTensor({std::string(kTypeName), std::string(stage), std::move(arguments),
+                        std::make_shared<const StageMaker>(std::move(maker))});
+}
+
+StatusOr<StagePtr> BuildStages(const Tensor& description, const StageEnvironment& environment) {
+  return Build(description, environment, 1);
+}
+
+StatusOr<ElementSpec> SpecOf(const Tensor& description) {
+  FL_ASSIGN_OR_RETURN(const StagePtr stage, BuildStages(description, {}));
+  return stage->spec();
+}
+
+State SaveDescription(const Tensor& description) {
+  std::vector<State> stages;
+  for (const Variant* variant : Chain(description)) {
+    State stage;
+    stage.SetBytes("stage", variant->metadata);
+    stage.SetInt("custom", variant->object != nullptr ? 1 : 0);
+    stage.SetTensors("arguments",
+                     {variant->tensors.begin() + (stages.empty() ? 0 : 1), variant->tensors.end()});
+    stages.push_back(std::move(stage));
+  }
+  State state;
+  state.SetChildren("stages", std::move(stages));
+  return state;
+}
+
+StatusOr<Tensor> RestoreDescription(const State& state, const Tensor& known) {
+  FL_ASSIGN_OR_RETURN(const std::span<const State> stages, state.GetChildren("stages"));
+  FL_RETURN_IF_ERROR(CheckDepth(stages.size()));
+  const std::vector<const Variant*> known_stages = Chain(known);
+  Tensor description;
+  for (size_t i = 0; i < stages.size(); ++i) {
+    FL_ASSIGN_OR_RETURN(const std::string_view name, stages[i].GetBytes("stage"));
+    FL_ASSIGN_OR_RETURN(const int64_t custom, stages[i].GetInt("custom"));
+    FL_ASSIGN_OR_RETURN(const std::span<const Tensor> saved, stages[i].GetTensors("arguments"));
+    Variant variant{std::string(kTypeName), std::string(name)};
+    if (i > 0) variant.tensors.push_back(description);
+    variant.tensors.insert(variant.tensors.end(), saved.begin(), saved.end());
+    if (custom != 0) {
+      if (i >= known_stages.size() || known_stages[i]->metadata != name) {
+        return errors::FailedPrecondition(
+            "the saved dataset has a stage ", Quote(name), " that is C++ code, which only an ",
+            "iterator made by MakeInitializableIterator for the same dataset can take up");
+      }
+      variant.object = known_stages[i]->object;
+    }
+    description = VariantTensor(std::move(variant));
+  }
+  return description;
+}
+
+}  // namespace feedline::datasets

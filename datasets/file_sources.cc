@@ -1,0 +1,109 @@
+// The sources that give the records of files, as scalar strings.
+#include <algorithm>
+
+#include "feedline/datasets/file_sequence.h"
+#include "feedline/datasets/stages.h"
+#include "feedline/formats/fixed_length.h"
+#include "feedline/formats/lines.h"
+#include "feedline/formats/tfrecord.h"
+
+namespace feedline::datasets {
+namespace {
+
+// A buffer size is a hint: it never changes the records.
+constexpr int64_t kSmallestBuffer = 4 << 10;
+constexpr int64_t kLargestBuffer = 64 << 20;
+
+using Open = std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& path,
+                                               const CursorOptions& options)>;
+
+// Where the call after a DATA_LOSS goes on. Each format does as it does in TensorFlow.
+enum class AfterDamage { kSamePlace, kNextFile };
+
+class FileSource : public Stage {
+ public:
+  FileSource(int64_t files, FileSequence::Opener open, AfterDamage after_damage)
+      : Stage(ElementSpec{{DT_STRING}, {Shape()}}),
+        files_(files, std::move(open)),
+        after_damage_(after_damage) {}
+
+  StatusOr<bool> Next(Interruption& interruption, TensorList& element) override {
+    FL_RETURN_IF_ERROR(interruption.Poll());
+    StatusOr<bool> found = files_.Read(1, record_);
+    if (absl::IsDataLoss(found.status()) && after_damage_ == AfterDamage::kNextFile) {
+      files_.MoveTo(files_.file() + 1);
+    }
+    if (!found.value_or(false)) return found;
+    element.resize(1);
+    element[0] = Tensor(DT_STRING, Shape());
+    element[0].mutable_flat<std::string_view>()[0] = record_.values[0];
+    for (Owner& owner : record_.owners) element[0].KeepAlive(std::move(owner));
+    return true;
+  }
+
+ private:
+  void RewindOwn() override { files_.MoveTo(0); }
+  Status SaveOwn(State& state) override {
+    files_.Save(state);
+    return OkStatus();
+  }
+  Status RestoreOwn(const State& state) override { return files_.Restore(state); }
+
+  FileSequence files_;
+  const AfterDamage after_damage_;
+  RecordBatch record_;
+};
+
+StatusOr<StagePtr> NewSource(const Arguments& arguments, const Tensor& names,
+                             std::string_view compression, int64_t buffer_size, Open open,
+                             AfterDamage after_damage = AfterDamage::kSamePlace) {
+  FL_RETURN_IF_ERROR(arguments.status());
+  CursorOptions options;
+  FL_ASSIGN_OR_RETURN(options.compression, ParseCompression(compression));
+  if (buffer_size > 0) {
+    options.buffer_bytes = std::clamp(buffer_size, kSmallestBuffer, kLargestBuffer);
+  }
+  auto opener = [files = arguments.environment().files, names, options, open = std::move(open)](
+                    int64_t file, const RecordPosition& start) {
+    CursorOptions here = options;
+    here.start = start;
+    return open(*files, std::string(names.flat<std::string_view>()[file]), here);
+  };
+  return std::make_unique<FileSource>(names.num_elements(), std::move(opener), after_damage);
+}
+
+}  // namespace
+
+StatusOr<StagePtr> MakeTextLine(Arguments& arguments) {
+  const Tensor names = arguments.Strings("filenames");
+  const std::string_view compression = arguments.String("compression_type");
+  const int64_t buffer_size = arguments.Int("buffer_size", 0);
+  return NewSource(arguments, names, compression, buffer_size,
+                   [](FileSystem& files, const std::string& path, const CursorOptions& options) {
+                     return OpenLines(files, path, options);
+                   });
+}
+
+StatusOr<StagePtr> MakeTFRecord(Arguments& arguments) {
+  const Tensor names = arguments.Strings("filenames");
+  const std::string_view compression = arguments.String("compression_type");
+  const int64_t buffer_size = arguments.Int("buffer_size", -1);
+  return NewSource(arguments, names, compression, buffer_size, OpenTfRecords,
+                   AfterDamage::kNextFile);
+}
+
+StatusOr<StagePtr> MakeFixedLength(Arguments& arguments) {
+  const Tensor names = arguments.Strings("filenames");
+  FixedLengthLayout layout;
+  layout.header_bytes = arguments.Int("header_bytes", 0);
+  layout.record_bytes = arguments.Int("record_bytes", 1);
+  layout.footer_bytes = arguments.Int("footer_bytes", 0);
+  const int64_t buffer_size = arguments.Int("buffer_size", 0);
+  const std::string_view compression = arguments.String("compression_type");
+  return NewSource(arguments, names, compression, buffer_size,
+                   [=](FileSystem& files, const std::string& path, const CursorOptions& options) {
+                     return OpenFixedLength(files, path, layout, options);
+                   });
+}
+
+}  // namespace feedline::datasets

@@ -1,0 +1,163 @@
+// Keeps a buffer of elements full from a worker.
+//
+// How far the worker has got depends on timing, so the buffer is filled to the brim before it is
+// saved or dropped. The input has then been read to a point that depends on the consumer alone.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include "feedline/datasets/stages.h"
+#include "feedline/runtime/worker_pool.h"
+
+namespace feedline::datasets {
+namespace {
+
+constexpr int64_t kAutomatic = -1;
+constexpr int64_t kAutomaticSize = 8;
+// A larger buffer smooths out nothing more, and makes saving slow.
+constexpr int64_t kLargestSize = 1024;
+// After this many, a task makes way for the pool's other work.
+constexpr int kElementsPerTask = 64;
+constexpr auto kCheckInterval = std::chrono::milliseconds(50);
+
+// Shared with the tasks, which may start after the stage is gone.
+struct Shelf : std::enable_shared_from_this<Shelf> {
+  using Lock = std::unique_lock<std::mutex>;
+
+  // Nothing is read past the end or an error until the consumer has seen it.
+  bool WantsMore() const {
+    return active && outcomes.size() < capacity &&
+           (outcomes.empty() || outcomes.back().has_element());
+  }
+
+  // Adds one outcome, unless it is interrupted. Requires !producing.
+  Status Produce(Lock& lock, Interruption& interruption) {
+    producing = true;
+    lock.unlock();
+    Outcome outcome;
+    outcome.result = input->Next(interruption, outcome.element);
+    lock.lock();
+    producing = false;
+    changed.notify_all();
+    if (interruption.happened()) return outcome.result.status();
+    outcomes.push_back(std::move(outcome));
+    return OkStatus();
+  }
+
+  void PostIfNeeded() {
+    if (posted || !WantsMore()) return;
+    posted = true;
+    workers->Post([self = shared_from_this()] { self->RunTask(); });
+  }
+
+  void RunTask() {
+    Interruption interruption(
+        [this] { return abandoned ? errors::Cancelled("the iterator is gone") : OkStatus(); });
+    Lock lock(mutex);
+    for (int i = 0; i < kElementsPerTask && !producing && WantsMore(); ++i) {
+      Produce(lock, interruption).IgnoreError();
+    }
+    posted = false;
+    if (!producing) PostIfNeeded();  // A consumer that is producing posts when it is done.
+  }
+
+  // Returns with no work under way and none to do.
+  Lock Settle() {
+    Lock lock(mutex);
+    Interruption never;
+    while (true) {
+      changed.wait(lock, [&] { return !producing; });
+      if (!WantsMore()) return lock;
+      Produce(lock, never).IgnoreError();
+    }
+  }
+
+  Stage* input = nullptr;
+  WorkerPool* workers = nullptr;
+  size_t capacity = 0;
+  std::atomic<bool> abandoned = false;
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<Outcome> outcomes;
+  bool active = false;     // From the first call of Next until the end is delivered.
+  bool producing = false;  // Some thread is using the input.
+  bool posted = false;
+};
+
+class PrefetchStage : public Stage {
+ public:
+  PrefetchStage(StagePtr source, size_t capacity, WorkerPool* workers) : Stage(std::move(source)) {
+    shelf_->input = &input();
+    shelf_->workers = workers;
+    shelf_->capacity = capacity;
+  }
+
+  ~PrefetchStage() override {
+    shelf_->abandoned = true;
+    Shelf::Lock lock(shelf_->mutex);
+    shelf_->active = false;
+    shelf_->changed.wait(lock, [&] { return !shelf_->producing; });
+    shelf_->outcomes.clear();
+  }
+
+  StatusOr<bool> Next(Interruption& interruption, TensorList& element) override {
+    Shelf& shelf = *shelf_;
+    Shelf::Lock lock(shelf.mutex);
+    shelf.active = true;
+    while (shelf.outcomes.empty()) {
+      if (!shelf.producing) {
+        FL_RETURN_IF_ERROR(shelf.Produce(lock, interruption));
+      } else if (shelf.changed.wait_for(lock, kCheckInterval) == std::cv_status::timeout) {
+        lock.unlock();
+        FL_RETURN_IF_ERROR(interruption.Check());
+        lock.lock();
+      }
+    }
+    Outcome outcome = std::move(shelf.outcomes.front());
+    shelf.outcomes.pop_front();
+    shelf.active = outcome.has_element();
+    shelf.PostIfNeeded();
+    return std::move(outcome).Deliver(element);
+  }
+
+ private:
+  void RewindOwn() override {
+    const Shelf::Lock lock = shelf_->Settle();
+    shelf_->active = false;
+    shelf_->outcomes.clear();
+  }
+
+  Status SaveOwn(State& state) override {
+    const Shelf::Lock lock = shelf_->Settle();
+    std::vector<State> outcomes;
+    for (const Outcome& outcome : shelf_->outcomes) outcome.Save(outcomes);
+    state.SetChildren("outcomes", std::move(outcomes));
+    return OkStatus();
+  }
+
+  Status RestoreOwn(const State& state) override {
+    FL_ASSIGN_OR_RETURN(const std::span<const State> outcomes, state.GetChildren("outcomes"));
+    for (const State& saved : outcomes) {
+      FL_ASSIGN_OR_RETURN(shelf_->outcomes.emplace_back(), Outcome::Restore(saved, spec()));
+    }
+    return OkStatus();
+  }
+
+  const std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
+};
+
+}  // namespace
+
+StatusOr<StagePtr> MakePrefetch(Arguments& arguments) {
+  StagePtr input = arguments.Input();
+  const int64_t size = arguments.Int("buffer_size", kAutomatic);
+  FL_RETURN_IF_ERROR(arguments.status());
+  return std::make_unique<PrefetchStage>(
+      std::move(input), size == kAutomatic ? kAutomaticSize : std::min(size, kLargestSize),
+      arguments.environment().workers);
+}
+
+}  // namespace feedline::datasets

@@ -1,0 +1,133 @@
+// One step of a dataset pipeline, together with its place in the data.
+#ifndef FEEDLINE_DATASETS_STAGE_H_
+#define FEEDLINE_DATASETS_STAGE_H_
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "feedline/runtime/resource/state.h"
+#include "feedline/runtime/tensor/tensor.h"
+
+namespace feedline {
+
+class FileSystem;
+class WorkerPool;
+
+// The components of a dataset's elements: a dtype and a shape for each.
+struct ElementSpec {
+  DataTypeList dtypes;
+  PartialShapeList shapes;
+
+  // INVALID_ARGUMENT unless `element` fits.
+  Status Check(std::span<const Tensor> element) const;
+  // Whether some element fits both.
+  bool IsCompatibleWith(const ElementSpec& other) const;
+};
+
+// "(int64[], string[?])".
+std::string ToString(const ElementSpec& spec);
+
+namespace datasets {
+
+// Both outlive the stages.
+struct StageEnvironment {
+  FileSystem* files = nullptr;
+  WorkerPool* workers = nullptr;
+};
+
+// How the caller of Next ends it early. A stage that is interrupted loses nothing.
+class Interruption {
+ public:
+  // `check` gives an error to interrupt. Null never does.
+  explicit Interruption(std::function<Status()> check = nullptr) : check_(std::move(check)) {}
+
+  Status Check();
+  // Check for tight loops: it asks only now and then.
+  Status Poll() { return ++polls_ % kPollsPerCheck == 0 ? Check() : OkStatus(); }
+  // Tells an interruption, which belongs to the call, from an error that belongs to the data.
+  bool happened() const { return happened_; }
+
+ private:
+  static constexpr unsigned kPollsPerCheck = 256;
+
+  std::function<Status()> check_;
+  unsigned polls_ = 0;
+  bool happened_ = false;
+};
+
+// Marks an error as one that its stage gives again for as long as the cause lasts. It is left out
+// of saved state, so that a checkpoint does not keep a fault that has since been mended.
+Status Recurring(Status error);
+
+// What one call of Next gave, for the stages that work ahead.
+struct Outcome {
+  StatusOr<bool> result = false;
+  TensorList element;
+
+  bool has_element() const { return result.ok() && *result; }
+  // Ends a call of Next with this outcome.
+  StatusOr<bool> Deliver(TensorList& out) &&;
+
+  // Appends to `saved`, unless this is an error that will recur.
+  void Save(std::vector<State>& saved) const;
+  static StatusOr<Outcome> Restore(const State& state, const ElementSpec& spec);
+};
+
+class Stage;
+using StagePtr = std::unique_ptr<Stage>;
+
+// Used by one thread at a time. Making a stage is cheap: it opens no file and starts no work.
+class Stage {
+ public:
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  virtual ~Stage() = default;
+
+  const ElementSpec& spec() const { return spec_; }
+
+  // Replaces `element` with the next one. False at the end, and on every call after it.
+  virtual StatusOr<bool> Next(Interruption& interruption, TensorList& element) = 0;
+
+  // Starts another pass over the data, from any point.
+  void Rewind();
+
+  // The place of this stage and its inputs. It depends on the calls of Next so far, never on
+  // timing.
+  StatusOr<State> Save();
+  // Takes up that place. Call it on a new stage, and throw the stage away if it fails.
+  Status Restore(const State& state);
+
+  // Labels the saved state, so that the state of another pipeline is refused.
+  const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+
+ protected:
+  // A source has no input.
+  explicit Stage(ElementSpec spec, StagePtr input = nullptr)
+      : spec_(std::move(spec)), input_(std::move(input)) {}
+  // For a stage whose elements are like those of its input.
+  explicit Stage(StagePtr input) : spec_(input->spec()), input_(std::move(input)) {}
+
+  Stage& input() { return *input_; }
+
+  // These three deal with this stage alone. Each is called before the same call on the input.
+  virtual void RewindOwn() = 0;
+  virtual Status SaveOwn(State& state) = 0;
+  virtual Status RestoreOwn(const State& state) = 0;
+
+ private:
+  std::string name_;
+  const ElementSpec spec_;
+  const StagePtr input_;
+};
+
+// Elements that a stage holds, as part of its state.
+void SaveElements(const std::deque<TensorList>& elements, State& state);
+StatusOr<std::deque<TensorList>> RestoreElements(const State& state, const ElementSpec& spec);
+
+}  // namespace datasets
+}  // namespace feedline
+
+#endif  // FEEDLINE_DATASETS_STAGE_H_
