@@ -7,11 +7,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "feedline/io/limits.h"
+#include "feedline/proto/text_format.h"
 #include "feedline/runtime/import/wire_scan.h"
 #include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/tokenizer.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
-#include "google/protobuf/text_format.h"
 
 namespace feedline::loading {
 namespace {
@@ -89,56 +87,14 @@ std::string DescribeOtherFile(std::string_view bytes) {
   return Cat("a file that starts with ", Quote(bytes.substr(0, 24)));
 }
 
-int NestingLimit() {
-  return static_cast<int>(std::min<int64_t>(GetLimit(Limit::kNesting), INT_MAX));
-}
-
-// Counts brackets, so that the limit holds for the fields that the parser skips too.
-Status CheckTextNesting(std::string_view text) {
-  const int limit = NestingLimit();
-  int depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '#') {
-      i = std::min(text.find('\n', i), text.size());
-    } else if (c == '"' || c == '\'') {
-      for (++i; i < text.size() && text[i] != c && text[i] != '\n'; ++i) i += text[i] == '\\';
-    } else if (c == '}' || c == '>' || c == ']') {
-      depth = std::max(depth - 1, 0);
-    } else if ((c == '{' || c == '<' || c == '[') && ++depth > limit) {
-      const auto line = std::ranges::count(text.substr(0, i), '\n') + 1;
-      return CheckLimit(Limit::kNesting, depth, Cat("line ", line));
-    }
-  }
-  return OkStatus();
-}
-
-// Keeps the first error. Warnings are about the fields that are skipped on purpose.
-struct FirstError : google::protobuf::io::ErrorCollector {
-  void AddError(int line, int column, const std::string& message) override {
-    if (!status.ok()) return;
-    status = errors::InvalidArgument("line ", line + 1, ", column ", column + 1, ": ",
-                                     Printable(message.substr(0, 300)));
-  }
-  Status status;
-};
-
 Status ParseText(std::string_view text, google::protobuf::Message& message) {
-  FL_RETURN_IF_ERROR(CheckTextNesting(text));
-  FirstError error;
-  google::protobuf::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
-  parser.AllowUnknownField(true);
-  parser.AllowUnknownExtension(true);
-  google::protobuf::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
-  if (!parser.Parse(&input, &message)) error.AddError(0, 0, "syntax error");
-  return error.status;
+  return proto::ParseText(text, message);
 }
 
 Status ParseBinary(std::string_view bytes, google::protobuf::Message& message) {
   google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                static_cast<int>(bytes.size()));
-  input.SetRecursionLimit(NestingLimit());
+  input.SetRecursionLimit(proto::NestingLimit());
   if (message.ParseFromCodedStream(&input) && input.ConsumedEntireMessage()) return OkStatus();
   return ExplainParseFailure(bytes, *message.GetDescriptor());
 }
