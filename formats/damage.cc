@@ -20,8 +20,9 @@ Status DamageBudget::Skip(const Damage& damage) {
   if (damage.end) bytes_ += static_cast<int64_t>(*damage.end - damage.begin);
 
   constexpr int64_t kMostWarnings = 100;
-  if (skipped < kMostWarnings) Warn(Cat("skipping ", ToString(damage)));
-  if (skipped == kMostWarnings) Warn("skipping more damage, which is counted but no longer listed");
+  if (skipped < kMostWarnings) warn_(Cat("skipping ", ToString(damage)));
+  if (skipped == kMostWarnings)
+    warn_("skipping more damage, which is counted but no longer listed");
   return OkStatus();
 }
 

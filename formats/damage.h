@@ -33,8 +33,9 @@ using DamageHandler = std::function<Status(const Damage& damage)>;
 // The usual handler: it counts, warns, and refuses to go past a limit. Thread-safe.
 class DamageBudget {
  public:
-  // A negative `max_ranges` means no limit.
-  explicit DamageBudget(int64_t max_ranges) : max_ranges_(max_ranges) {}
+  // A negative `max_ranges` means no limit. `warn` is called on the thread that skips.
+  explicit DamageBudget(int64_t max_ranges, std::function<void(std::string_view)> warn = Warn)
+      : max_ranges_(max_ranges), warn_(std::move(warn)) {}
 
   Status Skip(const Damage& damage);
   // Calls Skip. The budget must outlive it.
@@ -53,6 +54,7 @@ class DamageBudget {
 
  private:
   const int64_t max_ranges_;
+  const std::function<void(std::string_view)> warn_;
   std::atomic<int64_t> ranges_ = 0;
   std::atomic<int64_t> bytes_ = 0;
 };

@@ -1,0 +1,165 @@
+#include "feedline/loaders/examples.h"
+
+#include "feedline/formats/example/parser.h"
+#include "feedline/formats/tfrecord.h"
+#include "feedline/loaders/format.h"
+
+namespace feedline {
+namespace {
+
+using Requests = std::vector<FeatureRequest>;
+
+constexpr int64_t kSampledRecords = 10'000;
+constexpr std::string_view kHowToDeclare =
+    ". The features were inferred from the first records, and this one does not fit. Declare the "
+    "feature, as in overrides={name: feedline.Feature(dtype, shape=None)} for a ragged one, or "
+    "pass a schema";
+
+StatusOr<SchemaPtr> Infer(const LoaderOptions& options) {
+  SpecInference inference;
+  FL_RETURN_IF_ERROR(loaders::SampleRecords(
+      options, OpenTfRecords, kSampledRecords,
+      [&](std::string_view record, const loaders::Origin& origin) {
+        const StatusOr<ExampleData> example = DecodeExample(record);
+        if (!example.ok()) {
+          return WithContext(example.status(), DescribeRecord(options.files[origin.file],
+                                                              origin.index, origin.offset));
+        }
+        inference.Add(*example);
+        return OkStatus();
+      }));
+  return InferSchema(inference);
+}
+
+StatusOr<FeatureSpec> ToParserSpec(const FeatureRequest& request) {
+  const auto refuse = [&](const auto&... pieces) {
+    return errors::InvalidArgument("the feature ", Quote(request.name), pieces...);
+  };
+  FeatureSpec spec{.name = request.name};
+  for (const FeatureKind kind : {FeatureKind::kBytes, FeatureKind::kFloat, FeatureKind::kInt64}) {
+    if (loaders::DataTypeOf(kind) == request.dtype) spec.kind = kind;
+  }
+  if (spec.kind == FeatureKind::kUnset) {
+    return refuse(" is declared as ", request.dtype, ", but Examples hold string, float or int64");
+  }
+  if (request.shape) {
+    spec.length = request.shape->CheckedNumElements();
+    if (!spec.length) return refuse(" cannot have the shape ", *request.shape);
+  }
+  const Tensor& fallback = request.default_value;
+  if (!fallback.valid()) return spec;
+  if (fallback.dtype() != request.dtype) return refuse(" has a default of type ", fallback.dtype());
+  FL_ASSIGN_OR_RETURN(const Tensor values,
+                      fallback.rank() == 0 ? Repeat(fallback, spec.length.value_or(1)) : fallback);
+  const auto copy_to = [&]<typename T>(std::vector<T>& list) {
+    if (kDataTypeOf<T> == values.dtype())
+      list.assign(values.flat<T>().begin(), values.flat<T>().end());
+  };
+  spec.default_value.kind = spec.kind;
+  copy_to(spec.default_value.bytes);  // Views of the request's default.
+  copy_to(spec.default_value.floats);
+  copy_to(spec.default_value.ints);
+  return spec;
+}
+
+StatusOr<std::vector<FeatureSpec>> Declare(const Requests& requests, bool are_lists,
+                                           std::vector<ColumnInfo>& columns) {
+  std::vector<FeatureSpec> specs;
+  for (const FeatureRequest& request : requests) {
+    FL_ASSIGN_OR_RETURN(specs.emplace_back(), ToParserSpec(request));
+    columns.push_back({request.name, request.dtype, (are_lists ? 1 : 0) + (request.shape ? 0 : 1),
+                       request.shape.value_or(Shape()), are_lists});
+  }
+  return specs;
+}
+
+struct Decoder {
+  StatusOr<TensorList> operator()(const loaders::Records& records) const {
+    ExampleFault fault;
+    StatusOr<std::vector<FeatureColumn>> parsed = parser.Parse(records.views(), &fault);
+    if (!parsed.ok()) return Explain(parsed.status(), fault, records);
+    const int64_t rows = records.values.dim(0);
+    TensorList out;
+    out.reserve(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const ColumnInfo& info = columns[i];
+      FeatureColumn& column = (*parsed)[i];
+      const int64_t entries = info.is_feature_list ? column.num_frames : rows;
+      out.push_back(Tensor::Adopt(
+          info.dtype,
+          info.inner_shape.WithLeading(column.value_splits ? column.num_values : entries),
+          std::move(column.values)));
+      if (info.dtype == DT_STRING) out.back().KeepAlive(records.values);
+      if (info.is_feature_list) {
+        out.push_back(Tensor::Adopt(DT_INT64, {rows + 1}, std::move(column.frame_splits)));
+      }
+      if (column.value_splits) {
+        out.push_back(Tensor::Adopt(DT_INT64, {entries + 1}, std::move(column.value_splits)));
+      }
+    }
+    return out;
+  }
+
+  Status Explain(const Status& error, const ExampleFault& fault,
+                 const loaders::Records& records) const {
+    if (fault.row < 0) return error;
+    const loaders::Origin& origin = records.origins[fault.row];
+    return {error.code(),
+            Cat(DescribeRecord(records.path(fault.row), origin.index, origin.offset), ": ",
+                error.message(), inferred && fault.misfit ? kHowToDeclare : "")};
+  }
+
+  ExampleParser parser;
+  std::vector<ColumnInfo> columns;
+  bool inferred;
+};
+
+StatusOr<LoaderPtr> Read(LoaderOptions options, const FeatureSelection& selection, bool sequences) {
+  FL_ASSIGN_OR_RETURN(options, loaders::Resolve(std::move(options)));
+  loaders::Format format{.name = sequences ? "sequence examples" : "examples",
+                         .open = OpenTfRecords};
+  const bool inferred = selection.schema.empty() && selection.is_incomplete();
+  if (inferred) {
+    FL_ASSIGN_OR_RETURN(format.schema, Infer(options));
+  } else if (!selection.schema.empty()) {
+    FL_ASSIGN_OR_RETURN(format.schema, LoadSchema(*options.file_system, selection.schema));
+  }
+  const std::string source =
+      inferred ? Cat("the first records of ", Quote(options.files[0])) : Quote(selection.schema);
+  StatusOr<ExampleSpec> known = format.schema ? SpecFromSchema(*format.schema) : ExampleSpec();
+  FL_RETURN_IF_ERROR(WithContext(known.status(), source));
+  const bool all = selection.wants_all();
+  if (!sequences && (!selection.feature_lists.empty() || (all && !known->feature_lists.empty()))) {
+    return errors::InvalidArgument("there are feature lists in ", source,
+                                   "; use read_sequence_examples, or name the features to read");
+  }
+
+  FL_ASSIGN_OR_RETURN(
+      const Requests features,
+      loaders::Select(selection.features, all, loaders::ToRequests(known->features), source));
+  FL_ASSIGN_OR_RETURN(const Requests lists,
+                      loaders::Select(selection.feature_lists, all,
+                                      loaders::ToRequests(known->feature_lists), source));
+  FL_ASSIGN_OR_RETURN(auto feature_specs, Declare(features, false, format.columns));
+  FL_ASSIGN_OR_RETURN(auto list_specs, Declare(lists, true, format.columns));
+  const ExampleParserOptions strictness{.reject_other_features = inferred && all};
+  FL_ASSIGN_OR_RETURN(ExampleParser parser,
+                      sequences ? ExampleParser::ForSequenceExamples(
+                                      std::move(feature_specs), std::move(list_specs), strictness)
+                                : ExampleParser::ForExamples(std::move(feature_specs), strictness));
+  format.settings = loaders::DescribeDefaults(features);
+  format.decode = Decoder{std::move(parser), format.columns, inferred};
+  return MakeLoader(std::move(options), std::move(format));
+}
+
+}  // namespace
+
+StatusOr<LoaderPtr> ReadExamples(LoaderOptions options, const FeatureSelection& selection) {
+  return Read(std::move(options), selection, false);
+}
+
+StatusOr<LoaderPtr> ReadSequenceExamples(LoaderOptions options, const FeatureSelection& selection) {
+  return Read(std::move(options), selection, true);
+}
+
+}  // namespace feedline

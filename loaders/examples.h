@@ -1,0 +1,21 @@
+// Typed reading of TFRecord files.
+#ifndef FEEDLINE_LOADERS_EXAMPLES_H_
+#define FEEDLINE_LOADERS_EXAMPLES_H_
+
+#include "feedline/loaders/features.h"
+#include "feedline/loaders/loader.h"
+
+namespace feedline {
+
+// A column for each feature, of type string, float or int64. A missing ragged feature is an empty
+// row. A wrong type, or a wrong count for a fixed shape, is an error that names the file, the
+// record and the feature; so is a feature that inference did not see, when all are wanted.
+StatusOr<LoaderPtr> ReadExamples(LoaderOptions options, const FeatureSelection& selection = {});
+
+// The same for the context, followed by a column for each feature list, ragged in its frames.
+StatusOr<LoaderPtr> ReadSequenceExamples(LoaderOptions options,
+                                         const FeatureSelection& selection = {});
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_LOADERS_EXAMPLES_H_

@@ -1,0 +1,107 @@
+// From names to files, and a first look at their records.
+#include <algorithm>
+
+#include "feedline/loaders/format.h"
+
+namespace feedline::loaders {
+namespace {
+
+constexpr size_t kSampledFiles = 16;
+constexpr size_t kSampledBytes = 16 << 20;
+
+Status CheckOptions(const LoaderOptions& options) {
+  if (options.files.empty()) return errors::InvalidArgument("the list of files is empty");
+  if (options.batch_size < 1) {
+    return errors::InvalidArgument("batch_size must be at least 1, found ", options.batch_size);
+  }
+  if (options.shuffle < 0 || options.shuffle > INT32_MAX) {
+    return errors::InvalidArgument("shuffle must be from 0 to ", INT32_MAX, ", found ",
+                                   options.shuffle);
+  }
+  if (options.shard_index < 0 || options.shard_index >= options.shard_count) {
+    return errors::InvalidArgument("a shard's index must be from 0 to its count less 1, found ",
+                                   "index ", options.shard_index, " and count ",
+                                   options.shard_count);
+  }
+  return OkStatus();
+}
+
+Status AddMatches(FileSystem& files, const std::string& pattern, std::string_view file_in_folder,
+                  std::vector<std::string>& paths) {
+  const StatusOr<FileInfo> literal = files.Stat(pattern);
+  if (absl::IsPermissionDenied(literal.status())) return literal.status();
+  std::vector<std::string> matches = {pattern};
+  if (!literal.ok()) {
+    FL_ASSIGN_OR_RETURN(matches, files.Glob(pattern));
+  }
+  const size_t before = paths.size();
+  for (std::string& path : matches) {
+    FL_ASSIGN_OR_RETURN(const FileInfo info, files.Stat(path));
+    if (info.kind != FileInfo::Kind::kFolder) {
+      paths.push_back(std::move(path));
+    } else if (!file_in_folder.empty()) {
+      paths.push_back(JoinPath(path, file_in_folder));
+    }
+  }
+  if (paths.size() > before) return OkStatus();
+  if (matches.empty()) return errors::NotFound("no file is named or matches ", Quote(pattern));
+  return errors::NotFound("expected files, but ", Quote(matches[0]), " is a folder; for those in ",
+                          "it, give a pattern such as ", Quote(JoinPath(matches[0], "*")));
+}
+
+}  // namespace
+
+StatusOr<LoaderOptions> Resolve(LoaderOptions options, std::string_view file_in_folder) {
+  FL_RETURN_IF_ERROR(CheckOptions(options));
+  if (options.file_system == nullptr) options.file_system = LocalFileSystem();
+  std::vector<std::string> paths;
+  for (const std::string& name : options.files) {
+    FL_RETURN_IF_ERROR(AddMatches(*options.file_system, name, file_in_folder, paths));
+  }
+  options.files = std::move(paths);
+  return options;
+}
+
+Status SampleRecords(
+    const LoaderOptions& options, const OpenCursor& open, int64_t most_records,
+    const std::function<Status(std::string_view record, const Origin& origin)>& visit) {
+  CursorOptions cursor_options{.compression = options.compression};
+  if (options.skip_damage) cursor_options.on_damage = [](const Damage&) { return OkStatus(); };
+  const size_t total = options.files.size();
+  const size_t sampled = std::min(total, kSampledFiles);
+  bool any = false;
+
+  const auto sample_file = [&](int64_t file) -> Status {
+    FL_ASSIGN_OR_RETURN(const CursorPtr cursor,
+                        open(*options.file_system, options.files[file], cursor_options));
+    RecordBatch batch;
+    int64_t records_left = most_records / static_cast<int64_t>(sampled);
+    for (size_t bytes = 0; records_left > 0 && bytes < kSampledBytes / sampled; batch.Clear()) {
+      FL_ASSIGN_OR_RETURN(const int64_t count, cursor->Next(records_left, batch));
+      if (count == 0) break;
+      for (int64_t i = 0; i < count; ++i) {
+        FL_RETURN_IF_ERROR(visit(batch.values[i], {file, cursor->position().index - count + i,
+                                                   static_cast<int64_t>(batch.offsets[i])}));
+        any = true;
+        bytes += batch.values[i].size();
+      }
+      records_left -= count;
+    }
+    return OkStatus();
+  };
+
+  Status first_error;
+  // Where the chosen files are all empty, the others get their turn.
+  for (size_t i = 0; i < sampled || (!any && first_error.ok() && i < sampled + total); ++i) {
+    const size_t file = i < sampled ? i * total / sampled : i - sampled;
+    FL_ASSIGN_OR_RETURN(const FileInfo info, options.file_system->Stat(options.files[file]));
+    if (info.kind == FileInfo::Kind::kStream) {
+      return errors::FailedPrecondition(Quote(options.files[file]), " is a pipe, which cannot be ",
+                                        "read once to infer the features and again for the data");
+    }
+    first_error.Update(sample_file(static_cast<int64_t>(file)));
+  }
+  return any ? OkStatus() : first_error;
+}
+
+}  // namespace feedline::loaders

@@ -1,0 +1,72 @@
+// What a kind of loader supplies. Finding, sharding, shuffling, batching and state are shared.
+#ifndef FEEDLINE_LOADERS_FORMAT_H_
+#define FEEDLINE_LOADERS_FORMAT_H_
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "feedline/formats/record_cursor.h"
+#include "feedline/loaders/loader.h"
+
+namespace feedline::loaders {
+
+// Where a record came from: one row of an int64 tensor.
+struct Origin {
+  int64_t file;  // Its index in the loader's files.
+  int64_t index;
+  int64_t offset;
+};
+
+// Records on their way to be decoded are elements with these components, a row for each record.
+enum RecordComponent { kValues, kOrigins, kKeys };
+
+// A batch of them, with origins that have been checked.
+struct Records {
+  const Tensor& values;
+  const Tensor& keys;  // No tensor unless the format has keys.
+  std::span<const Origin> origins;
+  const std::vector<std::string>& paths;
+
+  std::span<const std::string_view> views() const { return values.flat<std::string_view>(); }
+  const std::string& path(int64_t row) const { return paths[origins[row].file]; }
+};
+
+using OpenCursor = std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& path,
+                                                     const CursorOptions& options)>;
+
+struct Format {
+  // With `settings` and `columns`, it tells whether saved state is of the same data.
+  std::string name;
+  std::string settings;
+
+  OpenCursor open;
+  bool has_keys = false;
+  bool one_record_a_file = false;
+
+  std::vector<ColumnInfo> columns;
+  SchemaPtr schema;
+  // Gives each column's values and then its row splits. Called from several threads at once.
+  std::function<StatusOr<TensorList>(const Records& records)> decode;
+  // False if decoding costs less than handing a batch to another thread.
+  bool decode_in_parallel = true;
+};
+
+// Checks the options, and fills in the file system and the files that the names stand for. A folder
+// stands for `file_in_folder` inside it, if that is given.
+StatusOr<LoaderOptions> Resolve(LoaderOptions options, std::string_view file_in_folder = {});
+
+// `options` must come from Resolve.
+StatusOr<LoaderPtr> MakeLoader(LoaderOptions options, Format format);
+
+// Shows `visit` the first records of some files, spread over all of them and the same for every
+// shard. It leaves a file at the first error, of reading or of `visit`, for the loader to report
+// in its place, and fails only if there was an error and no good record.
+Status SampleRecords(
+    const LoaderOptions& options, const OpenCursor& open, int64_t most_records,
+    const std::function<Status(std::string_view record, const Origin& origin)>& visit);
+
+}  // namespace feedline::loaders
+
+#endif  // FEEDLINE_LOADERS_FORMAT_H_

@@ -1,0 +1,21 @@
+#include "feedline/loaders/lmdb.h"
+
+#include "feedline/loaders/format.h"
+#include "feedline/readers/lmdb_cursor.h"
+
+namespace feedline {
+
+StatusOr<LoaderPtr> ReadLmdb(LoaderOptions options) {
+  FL_ASSIGN_OR_RETURN(options, loaders::Resolve(std::move(options), "data.mdb"));
+  const auto decode = [](const loaders::Records& records) -> StatusOr<TensorList> {
+    return TensorList{records.keys, records.values};
+  };
+  return loaders::MakeLoader(std::move(options), {.name = "lmdb",
+                                                  .open = OpenLmdb,
+                                                  .has_keys = true,
+                                                  .columns = {{"key"}, {"value"}},
+                                                  .decode = decode,
+                                                  .decode_in_parallel = false});
+}
+
+}  // namespace feedline

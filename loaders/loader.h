@@ -1,0 +1,103 @@
+// Batches of columns straight from files, with no graph. examples.h, csv.h and records.h make them.
+#ifndef FEEDLINE_LOADERS_LOADER_H_
+#define FEEDLINE_LOADERS_LOADER_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "feedline/datasets/dataset.h"
+#include "feedline/formats/schema/schema.h"
+
+namespace feedline {
+
+struct LoaderOptions {
+  // A name that exists is taken literally. Any other is a pattern, which has to match a file.
+  std::vector<std::string> files;
+  int64_t batch_size = 256;
+  // The size of the shuffle pool, in records. With 0, records come in file order; otherwise the
+  // order of the files is shuffled too. Each epoch is shuffled anew and ends before the next
+  // begins.
+  int64_t shuffle = 0;
+  // One seed gives one order, whatever `threads` is. Without one, the order is new each time.
+  std::optional<int64_t> seed;
+  // Negative means for ever. Batches run on from one epoch into the next.
+  int64_t epochs = 1;
+  // The shards of the same files hold each record exactly once, whatever their other options.
+  int64_t shard_index = 0;
+  int64_t shard_count = 1;
+  Compression compression = Compression::kAuto;
+  bool drop_remainder = false;
+  // Skips the damaged ranges of files with a warning, up to `max_skipped` of them unless that is
+  // negative. An intact record that does not fit its declaration is never skipped.
+  bool skip_damage = false;
+  int64_t max_skipped = -1;
+  // Gets the warnings, on any thread.
+  std::function<void(std::string_view)> warn = Warn;
+  // 0 means one a core.
+  int threads = 0;
+  // Null means the local one.
+  std::shared_ptr<FileSystem> file_system;
+};
+
+// What one column of a loader is.
+struct ColumnInfo {
+  std::string name;
+  DataType dtype = DT_STRING;
+  // How many of the dimensions after the batch's vary in size: 0 for a dense column.
+  int ragged_rank = 0;
+  // The fixed dimensions that follow those.
+  Shape inner_shape;
+  bool is_feature_list = false;
+};
+
+// One column of a batch. If it is ragged, row i is entries row_splits[0][i] up to
+// row_splits[0][i+1] of the next level, and the last level is `values`.
+struct Column {
+  Tensor values;
+  TensorList row_splits;
+};
+
+// A Column for each of the loader's columns(), in that order.
+using Batch = std::vector<Column>;
+
+// Reads and decodes ahead on its own threads. Used by one thread at a time.
+class Loader {
+ public:
+  virtual ~Loader() = default;
+
+  virtual const std::vector<ColumnInfo>& columns() const = 0;
+  // The files that the names stood for.
+  virtual const std::vector<std::string>& files() const = 0;
+  // The one that was given or inferred, or null.
+  virtual const SchemaPtr& schema() const = 0;
+
+  // Replaces `batch` with the next one; false at the end. The records ahead of a fault in a file
+  // come before its error, and an error repeats: no call passes over records. `interrupted` is
+  // asked now and then, and true makes the call CANCELLED with nothing lost.
+  virtual StatusOr<bool> Next(Batch& batch, const std::function<bool()>& interrupted = nullptr) = 0;
+
+  // Goes through the files again, in a new order if they are shuffled.
+  virtual void Restart() = 0;
+
+  // The place after the last batch that Next gave. It holds the records of the shuffle pool.
+  virtual StatusOr<std::string> Save() = 0;
+  // Goes on from a saved place. The files may have moved, and `threads` and the skipping options
+  // may differ; any other difference is refused with the cause, and nothing changes.
+  virtual Status Restore(std::string_view saved) = 0;
+
+  // How many damaged ranges have been skipped, those met in reading ahead included.
+  virtual int64_t skipped() const = 0;
+
+  // The same batches, to build on. An element has each column's values and then its row splits.
+  virtual Dataset dataset() const = 0;
+};
+
+using LoaderPtr = std::unique_ptr<Loader>;
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_LOADERS_LOADER_H_

@@ -1,0 +1,89 @@
+#include "feedline/loaders/records.h"
+
+#include "feedline/formats/lines.h"
+#include "feedline/formats/tfrecord.h"
+#include "feedline/formats/whole_file.h"
+#include "feedline/loaders/format.h"
+
+namespace feedline {
+namespace {
+
+using loaders::Format;
+using loaders::Records;
+
+StatusOr<LoaderPtr> Load(LoaderOptions options, Format format) {
+  FL_ASSIGN_OR_RETURN(options, loaders::Resolve(std::move(options)));
+  return MakeLoader(std::move(options), std::move(format));
+}
+
+StatusOr<TensorList> AsTheyAre(const Records& records) { return TensorList{records.values}; }
+
+StatusOr<TensorList> WithPaths(const Records& records) {
+  std::vector<std::string_view> paths;
+  for (int64_t row = 0; row < records.values.dim(0); ++row) paths.push_back(records.path(row));
+  return TensorList{Tensor::Vector<std::string_view>(paths), records.values};
+}
+
+StatusOr<TensorList> AsBytes(int64_t record_bytes, const Records& records) {
+  FL_ASSIGN_OR_RETURN(Tensor bytes,
+                      Tensor::Allocate(DT_UINT8, {records.values.dim(0), record_bytes}));
+  char* next = bytes.mutable_data();
+  for (const std::string_view record : records.views()) {
+    if (std::ssize(record) != record_bytes) {
+      return errors::DataLoss("a restored record has ", record.size(), " bytes");
+    }
+    next += record.copy(next, record.size());
+  }
+  return TensorList{std::move(bytes)};
+}
+
+}  // namespace
+
+StatusOr<LoaderPtr> ReadRecords(LoaderOptions options) {
+  return Load(std::move(options), {.name = "records",
+                                   .open = OpenTfRecords,
+                                   .columns = {{"record"}},
+                                   .decode = AsTheyAre,
+                                   .decode_in_parallel = false});
+}
+
+StatusOr<LoaderPtr> ReadLines(LoaderOptions options, int64_t header_lines) {
+  if (header_lines < 0) {
+    return errors::InvalidArgument("header_lines must be at least 0, found ", header_lines);
+  }
+  const auto open = [=](FileSystem& files, const std::string& path, const CursorOptions& cursor) {
+    return OpenLines(files, path, cursor, header_lines);
+  };
+  return Load(std::move(options), {.name = "lines",
+                                   .settings = Cat("header_lines=", header_lines),
+                                   .open = open,
+                                   .columns = {{"line"}},
+                                   .decode = AsTheyAre,
+                                   .decode_in_parallel = false});
+}
+
+StatusOr<LoaderPtr> ReadFixedLength(LoaderOptions options, const FixedLengthLayout& layout) {
+  FL_RETURN_IF_ERROR(layout.Validate());
+  const auto open = [=](FileSystem& files, const std::string& path, const CursorOptions& cursor) {
+    return OpenFixedLength(files, path, layout, cursor);
+  };
+  return Load(
+      std::move(options),
+      {.name = "fixed length",
+       .settings = Cat("record_bytes=", layout.record_bytes, " header_bytes=", layout.header_bytes,
+                       " footer_bytes=", layout.footer_bytes, " hop_bytes=", layout.hop_bytes),
+       .open = open,
+       .columns = {{"record", DT_UINT8, 0, {layout.record_bytes}}},
+       .decode = std::bind_front(AsBytes, layout.record_bytes)});
+}
+
+StatusOr<LoaderPtr> ReadFiles(LoaderOptions options) {
+  return Load(std::move(options), {.name = "files",
+                                   .open = OpenWholeFile,
+                                   .one_record_a_file = true,
+                                   .columns = {{"path"}, {"contents"}},
+                                   .decode = WithPaths,
+                                   .decode_in_parallel = false});
+}
+
+}  // namespace feedline
