@@ -32,7 +32,7 @@ need_debian_packages() {
     die "Could not install these packages: ${missing[*]}"
 }
 
-# need_conda_package SPEC PREFIX PROGRAM: makes PREFIX/bin/PROGRAM from conda-forge's SPEC.
+# need_conda_package SPEC PREFIX PROGRAM [SPEC...]: makes PREFIX/bin/PROGRAM from conda-forge.
 need_conda_package() {
   local spec=$1 prefix=$2 program=$3 conda
   [[ ! -x $prefix/bin/$program ]] || return 0
@@ -47,7 +47,8 @@ need_conda_package() {
     flock 9
     [[ ! -x $prefix/bin/$program ]] || exit 0
     rm -rf "$prefix"
-    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$spec" </dev/null >&2 ||
+    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$spec" "${@:4}" \
+      </dev/null >&2 ||
       { rm -rf "$prefix" && exit 1; }
   ) 9>"$prefix.lock" || die "Could not install $spec with $conda."
 }

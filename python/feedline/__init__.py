@@ -1,8 +1,44 @@
 """TensorFlow's queue-and-reader input runtime, without TensorFlow."""
 
 from feedline import errors
+from feedline._features import Feature
 from feedline._graph import Graph, load_graph
+from feedline._loader import DamageWarning, Loader
 from feedline._native import OpaqueTensor, __version__
+from feedline._ragged import Ragged
+from feedline._readers import (
+    read_csv,
+    read_examples,
+    read_files,
+    read_fixed_length,
+    read_lines,
+    read_lmdb,
+    read_records,
+    read_sequence_examples,
+)
+from feedline._records import RecordFile, RecordWriter, encode_example
 from feedline._session import Session
 
-__all__ = ["Graph", "OpaqueTensor", "Session", "__version__", "errors", "load_graph"]
+__all__ = [
+    "DamageWarning",
+    "Feature",
+    "Graph",
+    "Loader",
+    "OpaqueTensor",
+    "Ragged",
+    "RecordFile",
+    "RecordWriter",
+    "Session",
+    "__version__",
+    "encode_example",
+    "errors",
+    "load_graph",
+    "read_csv",
+    "read_examples",
+    "read_files",
+    "read_fixed_length",
+    "read_lines",
+    "read_lmdb",
+    "read_records",
+    "read_sequence_examples",
+]

@@ -25,6 +25,8 @@ PYBIND11_MODULE(_native, module) {
   BindTensors(module);
   BindGraph(module);
   BindSession(module);
+  BindLoaders(module);
+  BindRecords(module);
 }
 
 }  // namespace feedline::python

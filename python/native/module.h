@@ -9,6 +9,8 @@ namespace feedline::python {
 void BindTensors(pybind11::module_& module);
 void BindGraph(pybind11::module_& module);
 void BindSession(pybind11::module_& module);
+void BindLoaders(pybind11::module_& module);
+void BindRecords(pybind11::module_& module);
 
 }  // namespace feedline::python
 

@@ -1,0 +1,210 @@
+"""The eight loaders."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from feedline._features import Features, encode_name, to_requests
+from feedline._loader import Files, Loader, Options, Path, integer, native_options
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from typing_extensions import Unpack
+
+# From each name to an array or a Ragged.
+Columns: TypeAlias = dict[str, Any]
+
+
+def _by_name(columns: Columns, _: Columns) -> Columns:
+    return columns
+
+
+def _both(context: Columns, feature_lists: Columns) -> tuple[Columns, Columns]:
+    return context, feature_lists
+
+
+def _alone(columns: Columns, _: Columns) -> Any:
+    return columns.popitem()[1]
+
+
+def _selection(
+    features: Features | None,
+    schema: Path | None,
+    overrides: Mapping[str, Any] | None,
+    feature_lists: Features | None = None,
+    list_overrides: Mapping[str, Any] | None = None,
+    plain_float: str = "float32",
+) -> dict[str, Any]:
+    chosen = features is not None or feature_lists is not None
+    if chosen and (overrides or list_overrides):
+        raise ValueError("overrides is for reading every feature; declare the type in features")
+    requests = to_requests(features if chosen else overrides, plain_float)
+    list_requests = to_requests(feature_lists if chosen else list_overrides, plain_float)
+    if chosen and not requests and not list_requests:
+        raise ValueError("features is empty; leave it out to read every feature")
+    return {
+        "features": requests,
+        "feature_lists": list_requests,
+        "keep_others": not chosen,
+        "schema": None if schema is None else os.fsencode(schema),
+    }
+
+
+def read_examples(
+    files: Files,
+    features: Features | None = None,
+    schema: Path | None = None,
+    batch_size: int = 256,
+    shuffle: int = 0,
+    seed: int | None = None,
+    epochs: int | None = 1,
+    shard: tuple[int, int] | None = None,
+    compression: str | None = "auto",
+    drop_remainder: bool = False,
+    on_damage: Literal["raise", "skip"] = "raise",
+    threads: int | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    max_skipped: int | None = None,
+) -> Loader[Columns]:
+    """Batches of tf.train.Examples, as a dict of arrays and, where lengths vary, of Ragged.
+
+    Args:
+        files: A name or a list of names. One that exists is literal; any other is a pattern.
+        features: The names to read, or a dict from them to a Feature or a dtype. Default: all.
+        schema: The path of a tf.metadata Schema. Without one, what is not declared is inferred.
+        batch_size: Records in a batch. Batches run on from one epoch into the next.
+        shuffle: The size of the shuffle pool, in records. With 0, records come in file order.
+        seed: One seed gives one order, whatever `threads` is.
+        epochs: Passes over the files, or None for no end.
+        shard: (index, count). The shards of the same files hold each record exactly once.
+        compression: "auto", which goes by content, "gzip", "zlib" or None.
+        drop_remainder: Leave out a short last batch.
+        on_damage: "skip" passes over damaged ranges of a file, counts them and warns.
+        threads: The default is one a core.
+        overrides: Declares some features, as `features` does, and still reads all the others.
+        max_skipped: How many damaged ranges may be skipped before that is an error.
+    """
+    options = native_options(
+        files,
+        batch_size,
+        shuffle,
+        seed,
+        epochs,
+        shard,
+        compression,
+        drop_remainder,
+        on_damage,
+        threads,
+        max_skipped,
+    )
+    return Loader("examples", options | _selection(features, schema, overrides), _by_name)
+
+
+def read_sequence_examples(
+    files: Files,
+    features: Features | None = None,
+    schema: Path | None = None,
+    *,
+    feature_lists: Features | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    list_overrides: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> Loader[tuple[Columns, Columns]]:
+    """Batches of tf.train.SequenceExamples, as `(context, feature_lists)`.
+
+    `features` and `overrides` are for the context. Each feature list is a Ragged of frames.
+    """
+    selection = _selection(features, schema, overrides, feature_lists, list_overrides)
+    return Loader("sequence_examples", native_options(files, **options) | selection, _both)
+
+
+def _character(name: str, value: str | None) -> str | None:
+    if value is not None and not (isinstance(value, str) and len(value) == 1 and value.isascii()):
+        raise ValueError(f"{name} must be one ASCII character, found {value!r}")
+    return value
+
+
+def _iconv_name(encoding: str | None) -> str | None:
+    if encoding is None:
+        return None
+    name = codecs.lookup(encoding).name.upper().removesuffix("-SIG")
+    return name.replace("-LE", "LE").replace("-BE", "BE").replace("MAC-ROMAN", "MACINTOSH")
+
+
+def read_csv(
+    files: Files,
+    features: Features | None = None,
+    schema: Path | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    skip_lines: int | None = None,
+    names: Iterable[str] | None = None,
+    **options: Unpack[Options],
+) -> Loader[Columns]:
+    """Batches of CSV rows, as a dict of columns by header name. Strings are UTF-8 bytes.
+
+    Inferred columns are int64, float64 with NaN for a missing value, or bytes. What is left as None
+    is found out from each file.
+
+    Args:
+        delimiter: Found among comma, semicolon, tab and bar.
+        decimal: "." or ",".
+        encoding: For a file with no byte-order mark. The default is UTF-8.
+        skip_lines: How many lines come before the header, or before the data if there are `names`.
+        names: The columns of files that have no header.
+    """
+    csv = {
+        "delimiter": _character("delimiter", delimiter),
+        "decimal": _character("decimal", decimal),
+        "encoding": _iconv_name(encoding),
+        "skip_lines": None if skip_lines is None else integer("skip_lines", skip_lines, 0),
+        "names": [] if names is None else [encode_name(name) for name in names],
+    }
+    selection = _selection(features, schema, overrides, plain_float="float64")
+    return Loader("csv", native_options(files, **options) | selection | csv, _by_name)
+
+
+def read_records(files: Files, **options: Unpack[Options]) -> Loader[NDArray[Any]]:
+    """Batches of TFRecord payloads, as an object array of bytes."""
+    return Loader("records", native_options(files, **options), _alone)
+
+
+def read_lines(
+    files: Files, header_lines: int = 0, **options: Unpack[Options]
+) -> Loader[NDArray[Any]]:
+    """Batches of lines without their LF or CRLF, as an object array of bytes."""
+    own = {"header_lines": integer("header_lines", header_lines, 0)}
+    return Loader("lines", native_options(files, **options) | own, _alone)
+
+
+def read_fixed_length(
+    files: Files,
+    record_bytes: int,
+    header_bytes: int = 0,
+    footer_bytes: int = 0,
+    **options: Unpack[Options],
+) -> Loader[NDArray[Any]]:
+    """Batches of records, as a uint8 array with a row for each. A partial record is an error."""
+    own = {
+        "record_bytes": integer("record_bytes", record_bytes, 1),
+        "header_bytes": integer("header_bytes", header_bytes, 0),
+        "footer_bytes": integer("footer_bytes", footer_bytes, 0),
+    }
+    return Loader("fixed_length", native_options(files, **options) | own, _alone)
+
+
+def read_files(files: Files, **options: Unpack[Options]) -> Loader[Columns]:
+    """Batches of whole files, as the columns "path" and "contents"."""
+    return Loader("files", native_options(files, **options), _by_name)
+
+
+def read_lmdb(files: Files, **options: Unpack[Options]) -> Loader[Columns]:
+    """Batches of LMDB entries, as the columns "key" and "value". A name may be the folder."""
+    return Loader("lmdb", native_options(files, **options), _by_name)

@@ -1,0 +1,132 @@
+"""Writing TFRecord files and Examples, and reading records by number."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, overload
+
+from feedline import _native
+from feedline._features import TYPE_NUMBERS, encode_name
+from feedline._loader import Path
+
+
+def _feature(name: str, value: Any) -> _native.FeatureValue:
+    # Plain scalars that fit their type need no array.
+    kind = type(value)
+    if kind is bytes or (kind in (int, float) and abs(value) < 2**63):
+        scalar: bytes | int | float = value
+        return scalar
+    return _converted(name, value)
+
+
+def _converted(name: str, value: Any) -> _native.OpaqueTensor | None:
+    import numpy as np
+
+    from feedline._feeds import to_tensor
+
+    if value is None or (isinstance(value, list | tuple) and not value):
+        return None
+    sample = value[0] if isinstance(value, list | tuple) else value
+    if isinstance(sample, str | bytes) or isinstance(value, bytearray | memoryview):
+        return to_tensor(name, value, TYPE_NUMBERS["bytes"])
+    kind = np.asarray(value).dtype.kind
+    # NumPy reads integers past int64 as floats or objects. They are to be refused, not rounded.
+    items = value if isinstance(value, list | tuple) else [value]
+    if kind in "biu" or (kind in "fO" and all(isinstance(item, int) for item in items)):
+        return to_tensor(name, value, TYPE_NUMBERS["int64"])
+    return to_tensor(name, value, TYPE_NUMBERS["bytes" if kind in "OSU" else "float32"])
+
+
+def encode_example(
+    features: Mapping[str, Any], feature_lists: Mapping[str, Iterable[Any]] | None = None
+) -> bytes:
+    """A tf.train.Example or, with `feature_lists`, a SequenceExample whose context is `features`.
+
+    A value is a scalar, a list or an array, which is flattened. Integers and booleans are stored as
+    int64, other numbers as float32, and str as UTF-8 bytes. None and [] have no values and no type.
+    Each feature list is a sequence of such values, one for each frame.
+    """
+    return _native.encode_example(
+        [(encode_name(name), _feature(name, value)) for name, value in features.items()],
+        [
+            (encode_name(name), [_feature(name, frame) for frame in frames])
+            for name, frames in (feature_lists or {}).items()
+        ],
+    )
+
+
+class RecordWriter:
+    """Writes a TFRecord file. Close it, or use it in a `with` block.
+
+    Args:
+        path: A file that exists is replaced.
+        compression: None, "gzip", "zlib", or "auto" to go by the name's ending.
+    """
+
+    _process: int | None = None
+
+    def __init__(self, path: Path, compression: str | None = None) -> None:
+        self._native = _native.RecordWriter(os.fsencode(path), compression or "")
+        self._process = os.getpid()
+
+    def write(self, record: bytes | bytearray | memoryview) -> None:
+        self._native.write(record if isinstance(record, bytes) else bytes(memoryview(record)))
+
+    def write_example(
+        self, features: Mapping[str, Any], feature_lists: Mapping[str, Iterable[Any]] | None = None
+    ) -> None:
+        """Writes `encode_example(features, feature_lists)`."""
+        self._native.write(encode_example(features, feature_lists))
+
+    def flush(self) -> None:
+        self._native.flush()
+
+    def close(self) -> None:
+        # A forked child holds a copy of the buffer, which only the parent may write.
+        if self._process == os.getpid():
+            self._process = None
+            self._native.close()
+
+    def __enter__(self) -> RecordWriter:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+
+class RecordFile(Sequence[bytes]):
+    """The records of a TFRecord file, by number. It needs no index file.
+
+    Threads and forked children may share one, and it can be pickled. A compressed file is held in
+    memory.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = os.fsencode(path)
+        self._native = _native.RecordFile(self._path)
+        self._size = self._native.size()
+
+    def __len__(self) -> int:
+        return self._size
+
+    @overload
+    def __getitem__(self, index: int) -> bytes: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[bytes]: ...
+
+    def __getitem__(self, index: int | slice) -> bytes | list[bytes]:
+        if isinstance(index, slice):
+            return [self._native.read(number) for number in range(self._size)[index]]
+        number = operator.index(index)
+        if not -self._size <= number < self._size:
+            raise IndexError(f"the file has {self._size} records, and no record {number}")
+        return self._native.read(number % self._size)
+
+    def __reduce__(self) -> Any:
+        return type(self), (self._path,)

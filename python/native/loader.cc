@@ -1,0 +1,268 @@
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
+#include "feedline/loaders/csv.h"
+#include "feedline/loaders/examples.h"
+#include "feedline/loaders/lmdb.h"
+#include "feedline/loaders/records.h"
+#include "feedline/python/native/interpreter.h"
+#include "feedline/python/native/module.h"
+#include "feedline/python/native/tensors.h"
+
+namespace feedline::python {
+namespace {
+
+using Factory = std::function<StatusOr<LoaderPtr>(LoaderOptions)>;
+
+// Lets any Python thread call a loader, and keeps its warnings for the consumer's thread.
+class SharedLoader {
+ public:
+  Status Open(const Factory& factory, LoaderOptions options) {
+    options.warn = [this](std::string_view message) {
+      const std::lock_guard lock(warnings_mutex_);
+      warnings_.emplace_back(message);
+    };
+    FL_ASSIGN_OR_RETURN(loader_, factory(std::move(options)));
+    return OkStatus();
+  }
+
+  // Call it without the GIL.
+  template <typename Function>
+  std::invoke_result_t<Function, Loader&> With(Function function) {
+    const std::lock_guard lock(mutex_);
+    if (loader_ == nullptr) return errors::Cancelled("the loader is closed");
+    return function(*loader_);
+  }
+
+  StatusOr<bool> Next(Batch& batch, const std::function<bool()>& signalled) {
+    using Clock = std::chrono::steady_clock;
+    constexpr auto kSignalInterval = std::chrono::milliseconds(50);  // Asking takes the GIL.
+    Clock::time_point asked = Clock::now();
+    const auto interrupted = [&] {
+      if (closing_ || !signalled || Clock::now() - asked < kSignalInterval) return closing_.load();
+      asked = Clock::now();
+      return signalled();
+    };
+    return With([&](Loader& loader) { return loader.Next(batch, std::ref(interrupted)); });
+  }
+
+  std::vector<std::string> TakeWarnings() {
+    const std::lock_guard lock(warnings_mutex_);
+    return std::exchange(warnings_, {});
+  }
+
+  void Close() {
+    closing_ = true;
+    const std::lock_guard lock(mutex_);
+    loader_.reset();
+  }
+
+ private:
+  std::mutex warnings_mutex_;
+  std::vector<std::string> warnings_;
+  std::atomic<bool> closing_ = false;
+  std::mutex mutex_;
+  LoaderPtr loader_;
+};
+
+using PyLoader = Threaded<SharedLoader>;
+
+// Calls function(loader), which gives a plain value, without the GIL.
+template <typename Function>
+auto Ask(const PyLoader& self, Function function) {
+  using Result = StatusOr<std::invoke_result_t<Function, Loader&>>;
+  SharedLoader& shared = self.Get();
+  return ValueOrThrow(WithoutGil(
+      [&] { return shared.With([&](Loader& loader) { return Result(function(loader)); }); }));
+}
+
+template <typename Function>
+void Do(const PyLoader& self, Function function) {
+  SharedLoader& shared = self.Get();
+  ThrowIfError(WithoutGil([&] { return shared.With(function); }));
+}
+
+// The package has checked the types of the options. One that is None or absent keeps its default.
+template <typename T, typename Target>
+void Read(const py::dict& options, const char* name, Target& target) {
+  if (options.contains(name) && !options[name].is_none()) target = options[name].cast<T>();
+}
+
+std::vector<std::string> Strings(py::handle items) {
+  std::vector<std::string> strings;
+  for (const py::handle item : items) strings.push_back(item.cast<std::string>());
+  return strings;
+}
+
+LoaderOptions ToLoaderOptions(const py::dict& given) {
+  LoaderOptions options{.files = Strings(given["files"])};
+  Read<int64_t>(given, "batch_size", options.batch_size);
+  Read<int64_t>(given, "shuffle", options.shuffle);
+  Read<int64_t>(given, "seed", options.seed);
+  Read<int64_t>(given, "epochs", options.epochs);
+  Read<int64_t>(given, "shard_index", options.shard_index);
+  Read<int64_t>(given, "shard_count", options.shard_count);
+  Read<bool>(given, "drop_remainder", options.drop_remainder);
+  Read<bool>(given, "skip_damage", options.skip_damage);
+  Read<int64_t>(given, "max_skipped", options.max_skipped);
+  Read<int>(given, "threads", options.threads);
+  options.compression = ValueOrThrow(ParseCompression(given["compression"].cast<std::string>()));
+  return options;
+}
+
+// From tuples of a name, a type's number, a shape or None, and a default or None.
+std::vector<FeatureRequest> ToRequests(py::handle items) {
+  std::vector<FeatureRequest> requests;
+  for (const py::handle item : items) {
+    const auto parts = item.cast<py::tuple>();
+    FeatureRequest& request = requests.emplace_back();
+    request.name = parts[0].cast<std::string>();
+    request.dtype = static_cast<DataType>(parts[1].cast<int>());
+    if (parts[2].is_none()) {
+      request.shape.reset();
+    } else {
+      for (const py::handle size : parts[2]) request.shape->Append(size.cast<int64_t>());
+    }
+    if (!parts[3].is_none()) request.default_value = parts[3].cast<const Tensor&>();
+  }
+  return requests;
+}
+
+FeatureSelection ToSelection(const py::dict& given) {
+  FeatureSelection selection{ToRequests(given["features"]), ToRequests(given["feature_lists"])};
+  Read<bool>(given, "keep_others", selection.keep_others);
+  Read<std::string>(given, "schema", selection.schema);
+  return selection;
+}
+
+CsvOptions ToCsvOptions(const py::dict& given) {
+  CsvOptions csv{.names = Strings(given["names"])};
+  Read<char>(given, "delimiter", csv.delimiter);
+  Read<char>(given, "decimal", csv.decimal);
+  Read<std::string>(given, "encoding", csv.encoding);
+  Read<int64_t>(given, "skip_lines", csv.skip_lines);
+  return csv;
+}
+
+template <typename Function, typename... Arguments>
+Factory Bind(Function function, Arguments... arguments) {
+  return [=](LoaderOptions options) { return function(std::move(options), arguments...); };
+}
+
+Factory FactoryFor(std::string_view kind, const py::dict& given) {
+  if (kind == "examples") return Bind(ReadExamples, ToSelection(given));
+  if (kind == "sequence_examples") return Bind(ReadSequenceExamples, ToSelection(given));
+  if (kind == "csv") return Bind(ReadCsv, ToSelection(given), ToCsvOptions(given));
+  if (kind == "records") return ReadRecords;
+  if (kind == "files") return ReadFiles;
+  if (kind == "lmdb") return ReadLmdb;
+  if (kind == "lines") return Bind(ReadLines, given["header_lines"].cast<int64_t>());
+  if (kind != "fixed_length") throw py::value_error(Cat("there is no loader ", Quote(kind)));
+  return Bind(ReadFixedLength, FixedLengthLayout{given["record_bytes"].cast<int64_t>(),
+                                                 given["header_bytes"].cast<int64_t>(),
+                                                 given["footer_bytes"].cast<int64_t>()});
+}
+
+std::unique_ptr<PyLoader> Create(const std::string& kind, const py::dict& given) {
+  const Factory factory = FactoryFor(kind, given);
+  LoaderOptions options = ToLoaderOptions(given);
+  auto shared = std::make_unique<SharedLoader>();
+  ThrowIfError(WithoutGil([&] { return shared->Open(factory, std::move(options)); }));
+  return std::make_unique<PyLoader>(std::move(shared), "loader");
+}
+
+// Each column's values and then its row splits, or None at the end. No signal is looked for once a
+// batch has been taken, so an interruption cannot lose one here.
+py::object Next(const PyLoader& self) {
+  SharedLoader& shared = self.Get();
+  Batch batch;
+  if (!ValueOrThrow(Interruptibly(
+          [&](const std::function<bool()>& signalled) { return shared.Next(batch, signalled); }))) {
+    return py::none();
+  }
+  py::list arrays;
+  for (Column& column : batch) {
+    arrays.append(ToPython(std::move(column.values)));
+    for (Tensor& splits : column.row_splits) arrays.append(ToPython(std::move(splits)));
+  }
+  return arrays;
+}
+
+py::list Columns(const PyLoader& self) {
+  py::list columns;
+  for (const ColumnInfo& column : Ask(self, [](Loader& loader) { return loader.columns(); })) {
+    py::list shape;
+    for (const int64_t size : column.inner_shape.dims()) shape.append(size);
+    const py::object name = StealOrThrow(
+        PyUnicode_DecodeUTF8(column.name.data(), std::ssize(column.name), "surrogateescape"));
+    columns.append(py::make_tuple(name, int{column.dtype}, column.ragged_rank, py::tuple(shape),
+                                  column.is_feature_list));
+  }
+  return columns;
+}
+
+py::list Files(const PyLoader& self) {
+  py::list files;
+  for (const std::string& path : Ask(self, [](Loader& loader) { return loader.files(); })) {
+    files.append(py::bytes(path));
+  }
+  return files;
+}
+
+py::object Schema(const PyLoader& self) {
+  const SchemaPtr schema = Ask(self, [](Loader& loader) { return loader.schema(); });
+  return schema ? py::object(ToText(SchemaToText(*schema))) : py::none();
+}
+
+void Restart(const PyLoader& self) {
+  Do(self, [](Loader& loader) {
+    loader.Restart();
+    return OkStatus();
+  });
+}
+
+py::bytes Save(const PyLoader& self) {
+  SharedLoader& shared = self.Get();
+  return ValueOrThrow(WithoutGil([&] { return shared.With(std::mem_fn(&Loader::Save)); }));
+}
+
+void Restore(const PyLoader& self, const py::bytes& state) {
+  Do(self, [bytes = std::string_view(state)](Loader& loader) { return loader.Restore(bytes); });
+}
+
+int64_t Skipped(const PyLoader& self) {
+  return Ask(self, [](Loader& loader) { return loader.skipped(); });
+}
+
+py::list TakeWarnings(const PyLoader& self) {
+  py::list warnings;
+  for (const std::string& warning : self.Get().TakeWarnings()) warnings.append(ToText(warning));
+  return warnings;
+}
+
+void Close(const PyLoader& self) {
+  if (self.inherited()) return;
+  SharedLoader& shared = self.Get();
+  WithoutGil([&] { shared.Close(); });
+}
+
+}  // namespace
+
+void BindLoaders(py::module_& module) {
+  py::class_<PyLoader>(module, "Loader", py::module_local())
+      .def(py::init(&Create))
+      .def("columns", &Columns)
+      .def("files", &Files)
+      .def("schema", &Schema)
+      .def("next", &Next)
+      .def("restart", &Restart)
+      .def("save", &Save)
+      .def("restore", &Restore)
+      .def("skipped", &Skipped)
+      .def("take_warnings", &TakeWarnings)
+      .def("inherited", &PyLoader::inherited)
+      .def("close", &Close);
+}
+
+}  // namespace feedline::python

@@ -1,0 +1,176 @@
+"""CSV files as people save them."""
+
+import csv
+import gzip
+import random
+
+import feedline
+import numpy as np
+import pytest
+from feedline import Feature, errors
+
+CLEAN = 'id,city,price\n1,"Köln, Altstadt",2.5\n2,"say ""hi""\nagain",\n3,,-1e3\n'
+EXPECTED = {
+    "id": [1, 2, 3],
+    "city": ["Köln, Altstadt".encode(), b'say "hi"\nagain', b""],
+    "price": [2.5, None, -1000],
+}
+SEMICOLONS = 'id;city;price\n1;Köln, Altstadt;2,5\n2;"say ""hi""\nagain";\n3;;-1000,0\n'
+
+
+def endings(ending):
+    return CLEAN.replace("\n", ending).replace(f'"{ending}again', '"\nagain')
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_contents(*contents, **options):
+        paths = [tmp_path / f"{index}.csv" for index in range(len(contents))]
+        for path, data in zip(paths, contents, strict=True):
+            path.write_bytes(data.encode() if isinstance(data, str) else data)
+        columns = {}
+        for batch in feedline.read_csv(paths, **options):
+            for name, column in batch.items():
+                values = (
+                    column.to_list() if isinstance(column, feedline.Ragged) else column.tolist()
+                )
+                columns.setdefault(name, []).extend(v if v == v else None for v in values)
+        return columns
+
+    return read_contents
+
+
+SAVED = {
+    "clean": CLEAN,
+    "no last newline": CLEAN[:-1],
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "crlf": endings("\r\n"),
+    "cr": endings("\r"),
+    "cr cr lf": endings("\r\r\n"),
+    "semicolons": SEMICOLONS,
+    "sep hint": "sep=;\n" + SEMICOLONS,
+    "tabs": SEMICOLONS.replace(";", "\t"),
+    "blank rows": "\n" + CLEAN.replace("\n3", "\n\n,,\n \n3") + "\n,,\n",
+    "title": "Prices\n" + CLEAN,
+    "padded title": "Prices,,\n,,\n" + CLEAN,
+    "title with a comma": "Prices, by city\n\n" + CLEAN,
+    "title above semicolons": "Prices, by city\n" + SEMICOLONS,
+    "comment": "# one, two, three, four\n" + CLEAN,
+    "empty last column": endings(",\n"),
+    "missing word": CLEAN.replace('again",', 'again",NA'),
+    "spaces": CLEAN.replace("id,city,", "id, city, ")
+    .replace(',"', ', "')
+    .replace(",2.5", ", 2.5 "),
+    "spaced": CLEAN.replace(",", ", ").replace(",  ", ", "),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip of utf-16": gzip.compress(SEMICOLONS.encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_saved_file_reads_like_the_clean_one(read, name):
+    assert read(SAVED[name]) == EXPECTED
+
+
+def test_random_tables_match_pythons_csv_across_buffers_shards_and_resumes(tmp_path):
+    rng = random.Random(1)
+    rows = [[i, "".join(rng.choices('ab é,;"\n', k=rng.randrange(60)))] for i in range(12_000)]
+    for encoding in ("utf-8", "utf-16"):
+        with open(tmp_path / "t.csv", "w", newline="", encoding=encoding) as file:
+            csv.writer(file).writerows([["n", "text"], *rows])
+        found = []
+        for index in range(2):
+            options = {"shard": (index, 2), "shuffle": 100, "batch_size": 500}
+            first, second = (feedline.read_csv(tmp_path / "t.csv", **options) for _ in range(2))
+            head = next(first)
+            second.load_state_dict(first.state_dict())
+            for batch in [head, *second]:
+                found += [[n, text.decode()] for n, text in zip(*batch.values(), strict=True)]
+        assert sorted(found) == rows
+
+
+def test_inference_keeps_every_value(read):
+    text = "zip,long,gap,code,land\n01234,9007199254740993,1,0x1F,NA\n99999,,,12E999,DE\n"
+    assert read(text) == {
+        "zip": [b"01234", b"99999"],
+        "long": [[9007199254740993], []],
+        "gap": [1, None],
+        "code": [b"0x1F", b"12E999"],
+        "land": [b"NA", b"DE"],
+    }
+    assert read("a\tb\n1,234\t1\n") == {"a": [b"1,234"], "b": [1]}
+    assert read("a\tb\n1,234\t1\n", decimal=",") == {"a": [1.234], "b": [1]}
+
+
+def test_a_stray_word_among_numbers_is_kept_and_pointed_out(read):
+    with pytest.warns(UserWarning, match="'a'.*#DIV/0!"):
+        assert read("a\n1\n2\n#DIV/0!\n4\n5\n")["a"][1:3] == [b"2", b"#DIV/0!"]
+
+
+def test_spaces_belong_to_a_cell_unless_the_header_is_spaced_too(read):
+    assert read("a, b\n1, x\n")["b"] == [b"x"]
+    assert read("a,b\n1, x\n")["b"] == [b" x"]
+
+
+def test_declared_types_and_missing_values(read, tmp_path):
+    features = {
+        "price": Feature(np.float32, default=0),
+        "city": Feature(bytes, None),
+        "id": "int32",
+    }
+    assert read(CLEAN, features=features) == {
+        "price": [2.5, 0, -1000],
+        "city": [[EXPECTED["city"][0]], [EXPECTED["city"][1]], []],
+        "id": [1, 2, 3],
+    }
+    assert read(CLEAN, overrides={"id": str}) == EXPECTED | {"id": [b"1", b"2", b"3"]}
+    (tmp_path / "schema").write_text('feature { name: "price" type: FLOAT }')
+    assert read(CLEAN, schema=tmp_path / "schema") == {"price": [[2.5], [], [-1000]]}
+
+
+def test_files_may_differ_in_dialect_and_order(read):
+    found = read("", "a,b\n1,2.5\n", "b;a\n3,5;4\n", "a,b\n")
+    assert found == {"a": [1, 4], "b": [2.5, 3.5]}
+
+
+def test_options_settle_what_cannot_be_guessed(read):
+    assert read(CLEAN.encode("cp1252"), encoding="windows-1252") == EXPECTED
+    assert read(CLEAN.encode("utf-16-le"), encoding="utf-16-le") == EXPECTED
+    assert read("1,2\n3,4\n", names=["a", "b"]) == {"a": [1, 3], "b": [2, 4]}
+    assert read("2020,2021\n3,4\n", skip_lines=0) == {"2020": [3], "2021": [4]}
+    assert read("tags\na|b\nc|d\n", delimiter=",") == {"tags": [b"a|b", b"c|d"]}
+    assert read(",a\n0,x\n") == {"column_1": [0], "a": [b"x"]}
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "message"),
+    [
+        ([CLEAN.encode("cp1252")], {}, "line 2 of .*0.csv.*'city'.*encoding"),
+        ([CLEAN.encode("utf-16-le")], {}, "0.csv.*UTF-16"),
+        ([CLEAN.encode("utf-16")[:-1]], {}, "0.csv.*UTF-16"),
+        (["1,2\n3,4\n"], {}, "expected a header.*names"),
+        (["tags\na|b\nc|d\n"], {}, "skip_lines"),
+        ([CLEAN + "\n4,x\n"], {}, "line 7 of .*expected 3 cells.*found 2"),
+        ([CLEAN + "4,x,1,2\n"], {}, "line 6 of .*expected 3 cells.*found 4"),
+        ([CLEAN + '4,"x,1\n5,y,2\n'], {}, "line 6 of .*never closed"),
+        ([CLEAN + '4,"x"y,1\n'], {}, "line 6 of .*closing quote"),
+        ([CLEAN], {"features": {"price": int}}, "line 2 of .*'price'.*int64.*'2.5'"),
+        (["a,b\n1,\n"], {"features": {"b": int}}, "'b'.*found none"),
+        (["a,a\n1,2\n"], {}, "one column 'a', found 2"),
+        (["a,b\n1,2\n", "a,c\n1,2\n"], {}, "1.csv.*column 'b', found 0"),
+        (["a\n1\n", "a,c\n1,2\n"], {}, "1.csv.*column 'c'"),
+        (["a\n" + "1\n" * 100_500 + "x\n"], {}, "line 100502 .*'x'.*overrides"),
+    ],
+    ids=range(15),
+)
+def test_an_error_names_the_place_and_the_cause(read, contents, options, message):
+    with pytest.raises(errors.InvalidArgumentError, match=message):
+        read(*contents, **options)
+
+
+def test_a_cut_gzip_file_is_not_a_short_table(read):
+    data = gzip.compress(("a\n" + "".join(f"{i}\n" for i in range(500))).encode())
+    with pytest.raises(errors.DataLossError, match="0.csv"):
+        read(data[:-20])
