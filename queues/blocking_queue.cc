@@ -167,7 +167,9 @@ void BlockingQueue::AdvanceLocked() {
   if (!LazyLocked()) AdmitLocked();
   while (!dequeues_.empty()) {
     Request& first = *dequeues_.front();
-    if (DrawLocked(first) || AdmitLocked()) continue;
+    if (DrawLocked(first)) continue;
+    RelayLocked(first);
+    if (AdmitLocked()) continue;
     if (first.mode != DequeueMode::kSteps || drawn_.empty()) break;
     FinishDequeueLocked(OkStatus());
   }
@@ -205,6 +207,18 @@ bool BlockingQueue::AdmitLocked() {
     if (closes) CloseLocked();
   }
   return moved;
+}
+
+// On demand, a dequeue that cannot go on admits a row and draws one, again and again. This does all
+// but the last of those rounds without their checks.
+void BlockingQueue::RelayLocked(const Request& request) {
+  if (!LazyLocked() || arrivals_.empty() || spec_.kind == QueueKind::kPriority) return;
+  Arrival& first = arrivals_.front();
+  if (!first.one_by_one || store_->size() != spec_.min_after_dequeue || capacity_ == 0) return;
+  const int64_t rounds = std::min(std::ssize(first.rest()), request.count - std::ssize(drawn_)) - 1;
+  store_->Exchange(first.rest().first(rounds), drawn_);
+  first.admitted += rounds;
+  backlog_ -= rounds;
 }
 
 // Draws what it can for the first dequeue, and returns whether that has ended.

@@ -89,6 +89,7 @@ class BlockingQueue final : public Queue {
   Request* ParkLocked(Request& request, WaitSite& site);
   void AdvanceLocked();
   bool AdmitLocked();
+  void RelayLocked(const Request& request);
   bool DrawLocked(Request& request);
   void FinishDequeueLocked(Status status);
   void CloseLocked();

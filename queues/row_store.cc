@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "feedline/runtime/resource/philox.h"
 
@@ -51,6 +52,14 @@ class ShuffleStore : public RowStore {
       drawn.push_back(chosen);
       chosen = rows_.back();
       rows_.pop_back();
+    }
+  }
+
+  // The new row would be the last, and so either is drawn itself or fills the hole.
+  void Exchange(RowSpan rows, std::vector<Row*>& drawn) override {
+    for (Row* row : rows) {
+      const size_t chosen = random_.NextUint32() % (rows_.size() + 1);
+      drawn.push_back(chosen < rows_.size() ? std::exchange(rows_[chosen], row) : row);
     }
   }
 
@@ -113,6 +122,13 @@ class PriorityStore : public RowStore {
 };
 
 }  // namespace
+
+void RowStore::Exchange(RowSpan rows, std::vector<Row*>& drawn) {
+  for (Row* const& row : rows) {
+    Add({&row, 1});
+    Draw(1, drawn);
+  }
+}
 
 std::unique_ptr<RowStore> RowStore::For(const QueueSpec& spec, const RowPool& pool) {
   if (spec.kind == QueueKind::kRandomShuffle) return std::make_unique<ShuffleStore>(spec);

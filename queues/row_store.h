@@ -21,6 +21,8 @@ class RowStore {
   virtual void Add(RowSpan rows) = 0;
   // Moves the next `count` rows, which must be there, to the end of `drawn`.
   virtual void Draw(int64_t count, std::vector<Row*>& drawn) = 0;
+  // Adds each row and draws one after it.
+  virtual void Exchange(RowSpan rows, std::vector<Row*>& drawn);
   // Takes back rows, given in the order they were drawn.
   virtual void PutBack(RowSpan drawn) = 0;
 
