@@ -12,15 +12,11 @@
 #include <thread>
 
 namespace feedline {
-namespace {
-
 int UsableCores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
-
-}  // namespace
 
 struct WorkerPool::Workers {
   std::once_flag started;

@@ -7,6 +7,9 @@
 
 namespace feedline {
 
+// How many cores this process may use.
+int UsableCores();
+
 // Thread-safe. Posting takes a lock, so a task should be a chunk of work and not one record. A task
 // must not wait for another task: there may be only one thread.
 class WorkerPool {

@@ -12,6 +12,15 @@ constexpr double kChunkSeconds = 1e-3;
 constexpr int64_t kChunkGrowth = 4;
 constexpr int64_t kProfileEvery = 16;
 
+// Steps that only compute gain nothing from more threads than cores, and their chunks would crowd
+// the caches. Steps that open files of their own may be waiting for storage.
+size_t WindowFor(const Plan& plan, int threads) {
+  const auto uses_files = [](const Instruction& step) { return step.node->Has(Trait::kUsesFiles); };
+  if (std::ranges::none_of(plan.instructions, uses_files))
+    threads = std::min(threads, UsableCores());
+  return 2 * static_cast<size_t>(threads);
+}
+
 }  // namespace
 
 class Lane::StepJob final : public Job {
@@ -77,7 +86,9 @@ Lane::Lane(Scheduler& scheduler, const Environment& environment, std::shared_ptr
       options_(options),
       on_end_(std::move(on_end)),
       chunked_(plan_->chunked && options.fuse && !options.driven),
-      window_(plan_->source >= 0 && options.fuse && !options.driven ? 2 * scheduler.threads() : 1),
+      window_(plan_->source >= 0 && options.fuse && !options.driven
+                  ? WindowFor(*plan_, scheduler.threads())
+                  : 1),
       sampled_seconds_(plan_->instructions.size()) {}
 
 Lane::~Lane() { assert(in_flight_.empty()); }
