@@ -164,7 +164,10 @@ class Inspector {
   // What comes out of a queue or an iterator. Readers and parsers count only where no runner that
   // works takes their rows further.
   bool IsWorthFetching(int id) const {
-    if (graph_.node(id).op.starts_with("IteratorGetNext")) return true;
+    const std::string& op = graph_.node(id).op;
+    if (op.starts_with("IteratorGetNext")) return true;
+    // A sparse tensor crosses a queue in another form, and these turn it back.
+    if (op == "TakeManySparseFromTensorsMap" || op == "DeserializeManySparse") return true;
     const bool dequeues = graph_.Has(id, Trait::kDequeues);
     if (dequeues && index_.UseOf({&id, 1}).readers.empty()) return true;
     const auto runner = runner_of_.find(id);

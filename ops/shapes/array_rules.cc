@@ -199,8 +199,9 @@ void AddArrayRules(Rules& rules) {
   });
   rules.Add({"Rank"}, [](Site& site) { site.output() = {Ints(), Ints{RankOf(site.shape(0))}}; });
   rules.Add({"Size"}, [](Site& site) { site.output() = {Ints(), Ints{Product(site.shape(0))}}; });
-  rules.Add({"Fill", "RandomUniform", "RandomUniformInt", "RandomStandardNormal"},
-            [](Site& site) { site.output().shape = site.values(0); });
+  rules.Add(
+      {"Fill", "RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal"},
+      [](Site& site) { site.output().shape = site.values(0); });
   rules.Add({"SparseToDense"}, [](Site& site) { site.output().shape = site.values(1); });
   rules.Add({"ExpandDims"}, [](Site& site) {
     site.output() = {Inserted(site.shape(0), site.scalar(1), 1), site.input(0).values};

@@ -108,6 +108,7 @@ void AddControlRules(Rules& rules) {
   rules.Add({"VarHandleOp"}, [](Site& site) {
     site.output() = {Ints(), std::nullopt, {FromPartial(site.attr<PartialShape>("shape"))}};
   });
+  rules.Add({"Assign"}, [](Site& site) { site.SetAllShapes(site.shape(1)); });
   rules.Add({"ReadVariableOp"}, [](Site& site) { Dequeue(site, {}); });
 }
 

@@ -38,6 +38,8 @@ TEST(LiteralTest, ChangesTypeOnlyIfItFits) {
   }
 }
 
+// NOLINTBEGIN(bugprone-unused-raii): constructing an op adds its node, which is all these need.
+
 TEST(ScopeTest, NamesAreUnique) {
   const Scope root = Scope::NewRootScope();
   const Scope sub = root.NewSubScope("a");
@@ -129,6 +131,8 @@ TEST(BuilderTest, SaysWhatIsWrongWithANode) {
     EXPECT_TRUE(Fails(scope.status(), StatusCode::kInvalidArgument, {"node '", words}));
   }
 }
+
+// NOLINTEND(bugprone-unused-raii)
 
 TEST(BuilderTest, AddsAnOpOfAnotherRegistry) {
   OpRegistry registry = ops::StandardOps();
