@@ -11,11 +11,35 @@ _COPTS = [
     "-Wno-restrict",
 ]
 
+# The folders that each layer may depend on, besides itself and third_party. Visibility cannot say
+# this of a target that embedders have to see too. Folders that are not listed are leaves.
+_MAY_USE = {
+    "io": [],
+    "proto": ["io"],
+    "formats": ["io", "proto"],
+    "runtime": ["io", "proto"],
+    "ops": ["io", "runtime"],
+    "queues": ["io", "runtime"],
+    "readers": ["io", "proto", "formats", "runtime", "queues"],
+    "datasets": ["io", "formats", "runtime", "queues", "readers"],
+    "loaders": ["io", "formats", "runtime", "queues", "readers", "datasets"],
+    "kernels": ["io", "proto", "formats", "runtime", "queues", "readers", "datasets"],
+    "client": ["io", "runtime", "ops", "datasets", "kernels"],
+}
+
+def _check_layer(name, deps):
+    layer = native.package_name().split("/")[0]
+    for dep in deps if layer in _MAY_USE else []:
+        used = native.package_relative_label(dep).package.split("/")[0]
+        if used not in _MAY_USE[layer] + [layer, "third_party"]:
+            fail("{} is in {}/, which may not use {}".format(name, layer, dep))
+
 def _include_folder():
     return ("feedline/" + native.package_name()).rstrip("/")
 
 def feedline_library(name, copts = [], **kwargs):
     """A cc_library whose `hdrs` are included as "feedline/<package>/<file>"."""
+    _check_layer(name, kwargs.get("deps", []))
     native.cc_library(
         name = name,
         copts = _COPTS + copts,
