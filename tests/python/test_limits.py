@@ -7,7 +7,6 @@ import struct
 import subprocess
 
 import pytest
-
 import support
 from support import command, const, dtype, dtypes, node, pipeline, shapes, write_records
 

@@ -4,9 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
-import pytest
-
 import feedline
+import pytest
 from support import command, json_lines
 
 V1 = Path(__file__).parent.parent / "fixtures" / "v1"
@@ -27,7 +26,7 @@ def steps(session, folder, most=100):
             values = [value.tolist() for value in session.run(FETCHES)]
         except feedline.errors.OutOfRangeError:
             break
-        text = json.dumps(dict(zip(FETCHES, values)), default=bytes.decode)
+        text = json.dumps(dict(zip(FETCHES, values, strict=True)), default=bytes.decode)
         found.append(json.loads(text.replace(f"{folder}/", "")))
     return found
 

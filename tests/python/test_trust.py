@@ -1,8 +1,7 @@
 """What a loaded graph may read and write."""
 
-import pytest
-
 import feedline
+import pytest
 from support import command, dtype, node
 
 GRAPH = (
