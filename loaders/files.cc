@@ -1,6 +1,7 @@
 // From names to files, and a first look at their records.
 #include <algorithm>
 
+#include "feedline/io/file_patterns.h"
 #include "feedline/loaders/format.h"
 
 namespace feedline::loaders {
@@ -26,39 +27,13 @@ Status CheckOptions(const LoaderOptions& options) {
   return OkStatus();
 }
 
-Status AddMatches(FileSystem& files, const std::string& pattern, std::string_view file_in_folder,
-                  std::vector<std::string>& paths) {
-  const StatusOr<FileInfo> literal = files.Stat(pattern);
-  if (absl::IsPermissionDenied(literal.status())) return literal.status();
-  std::vector<std::string> matches = {pattern};
-  if (!literal.ok()) {
-    FL_ASSIGN_OR_RETURN(matches, files.Glob(pattern));
-  }
-  const size_t before = paths.size();
-  for (std::string& path : matches) {
-    FL_ASSIGN_OR_RETURN(const FileInfo info, files.Stat(path));
-    if (info.kind != FileInfo::Kind::kFolder) {
-      paths.push_back(std::move(path));
-    } else if (!file_in_folder.empty()) {
-      paths.push_back(JoinPath(path, file_in_folder));
-    }
-  }
-  if (paths.size() > before) return OkStatus();
-  if (matches.empty()) return errors::NotFound("no file is named or matches ", Quote(pattern));
-  return errors::NotFound("expected files, but ", Quote(matches[0]), " is a folder; for those in ",
-                          "it, give a pattern such as ", Quote(JoinPath(matches[0], "*")));
-}
-
 }  // namespace
 
 StatusOr<LoaderOptions> Resolve(LoaderOptions options, std::string_view file_in_folder) {
   FL_RETURN_IF_ERROR(CheckOptions(options));
   if (options.file_system == nullptr) options.file_system = LocalFileSystem();
-  std::vector<std::string> paths;
-  for (const std::string& name : options.files) {
-    FL_RETURN_IF_ERROR(AddMatches(*options.file_system, name, file_in_folder, paths));
-  }
-  options.files = std::move(paths);
+  FL_ASSIGN_OR_RETURN(options.files,
+                      ExpandPatterns(*options.file_system, options.files, file_in_folder));
   return options;
 }
 
