@@ -24,17 +24,52 @@ std::vector<FeatureDeclaration> Declare(const SpecInference::Observations& all) 
   return declarations;
 }
 
+Status CheckKinds(std::string_view what, const SpecInference::Observations& earlier,
+                  const SpecInference::Observations& later) {
+  for (const auto& [name, seen] : later) {
+    if (seen.mixed_kinds) {
+      return errors::InvalidArgument("the ", what, ' ', Quote(name), ": expected one kind, found ",
+                                     seen.kind, " and another");
+    }
+    const auto before = earlier.find(name);
+    if (before == earlier.end() || before->second.present == 0 || seen.present == 0) continue;
+    if (before->second.kind != seen.kind) {
+      return errors::InvalidArgument("the ", what, ' ', Quote(name), ": expected ",
+                                     before->second.kind, " as in earlier records, found ",
+                                     seen.kind);
+    }
+  }
+  return OkStatus();
+}
+
 }  // namespace
 
 void SpecInference::Observation::Add(const Feature& feature) {
-  ++possible;
-  if (feature.kind == FeatureKind::kUnset) return;
   const int64_t count = std::ssize(feature);
-  mixed_kinds |= present > 0 && kind != feature.kind;
-  if (present == 0 || (most_values == 0 && count > 0)) kind = feature.kind;
-  fewest_values = present == 0 ? count : std::min(fewest_values, count);
-  most_values = std::max(most_values, count);
-  ++present;
+  Add(Observation{.kind = feature.kind,
+                  .present = feature.kind == FeatureKind::kUnset ? 0 : 1,
+                  .possible = 1,
+                  .fewest_values = count,
+                  .most_values = count});
+}
+
+void SpecInference::Observation::Add(const Observation& later) {
+  possible += later.possible;
+  if (later.present == 0) return;
+  mixed_kinds |= later.mixed_kinds || (present > 0 && kind != later.kind);
+  if (present == 0 || (most_values == 0 && later.most_values > 0)) kind = later.kind;
+  fewest_values = present == 0 ? later.fewest_values : std::min(fewest_values, later.fewest_values);
+  most_values = std::max(most_values, later.most_values);
+  present += later.present;
+}
+
+Status SpecInference::Merge(const SpecInference& later) {
+  FL_RETURN_IF_ERROR(CheckKinds("feature", features_, later.features_));
+  FL_RETURN_IF_ERROR(CheckKinds("feature list", feature_lists_, later.feature_lists_));
+  records_ += later.records_;
+  for (const auto& [name, seen] : later.features_) features_[name].Add(seen);
+  for (const auto& [name, seen] : later.feature_lists_) feature_lists_[name].Add(seen);
+  return OkStatus();
 }
 
 void SpecInference::Add(const ExampleData& record) {

@@ -42,10 +42,14 @@ class SpecInference {
     int64_t most_values = 0;
 
     void Add(const Feature& feature);
+    void Add(const Observation& later);
   };
   using Observations = std::map<std::string, Observation, std::less<>>;
 
   void Add(const ExampleData& record);
+  // Adds what was seen of later records. If a feature would then have two kinds, which no spec can
+  // say, it fails and changes nothing.
+  Status Merge(const SpecInference& later);
 
   int64_t records() const { return records_; }
   Observations features() const;

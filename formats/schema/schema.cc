@@ -11,15 +11,7 @@
 namespace feedline {
 namespace {
 
-constexpr std::string_view kSequence = "##SEQUENCE##";
-
 using Features = google::protobuf::RepeatedPtrField<metadata::Feature>;
-
-bool InUse(const metadata::Feature& feature) {
-  const metadata::LifecycleStage stage = feature.lifecycle_stage();
-  return !feature.deprecated() && (stage == metadata::UNKNOWN_STAGE || stage == metadata::BETA ||
-                                   stage == metadata::PRODUCTION);
-}
 
 std::optional<std::vector<int64_t>> FixedShapeOf(const metadata::Feature& feature) {
   if (!feature.has_shape()) return std::nullopt;
@@ -120,6 +112,12 @@ StatusOr<SchemaPtr> LoadSchema(FileSystem& files, const std::string& path) {
   StatusOr<SchemaPtr> schema = ParseSchema(contents);
   if (!schema.ok()) return WithContext(schema.status(), Quote(path));
   return schema;
+}
+
+bool InUse(const metadata::Feature& feature) {
+  const metadata::LifecycleStage stage = feature.lifecycle_stage();
+  return !feature.deprecated() && (stage == metadata::UNKNOWN_STAGE || stage == metadata::BETA ||
+                                   stage == metadata::PRODUCTION);
 }
 
 StatusOr<ExampleSpec> SpecFromSchema(const metadata::Schema& schema) {

@@ -12,6 +12,7 @@
 namespace feedline {
 
 namespace metadata {
+class Feature;
 class Schema;
 }  // namespace metadata
 
@@ -23,6 +24,12 @@ StatusOr<SchemaPtr> ParseSchema(std::string_view contents);
 
 // The same for a file, which errors name.
 StatusOr<SchemaPtr> LoadSchema(FileSystem& files, const std::string& path);
+
+// The name of the struct that holds the feature lists.
+inline constexpr std::string_view kSequence = "##SEQUENCE##";
+
+// False if it is deprecated, or at a stage of its life in which data need not have it.
+bool InUse(const metadata::Feature& feature);
 
 // The features that are in use, in the schema's order; those of the struct "##SEQUENCE##" are the
 // feature lists. One is dense only if it has a fixed shape and is not said to be optional.
