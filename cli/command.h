@@ -15,6 +15,8 @@
 
 namespace feedline::cli {
 
+inline constexpr int kMaxThreads = 1024;
+
 // Binds a command's arguments to its variables. It spares each command the cost of compiling CLI11.
 class Arguments {
  public:
@@ -37,6 +39,8 @@ class Arguments {
   // A decimal integer within [lowest, highest].
   virtual void AddNumber(const Spec& spec, std::optional<int64_t>& value, int64_t lowest,
                          int64_t highest = INT64_MAX) = 0;
+  // Whole command lines, for the end of the help.
+  virtual void SetExamples(const std::vector<std::string>& examples) = 0;
 };
 
 class Command {
@@ -49,12 +53,17 @@ class Command {
   virtual Status Check() const { return OkStatus(); }
 
   // Returns the exit code, 0 for success. An error is printed, and exits with 1. The caller flushes
-  // `out`, and exits quietly if its reader has gone.
+  // `out`, and drops an error if its reader has gone.
   virtual StatusOr<int> Run(Output& out) = 0;
 };
 
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeGraphCommand();
+std::unique_ptr<Command> MakeCountCommand();
+std::unique_ptr<Command> MakeCatCommand();
+std::unique_ptr<Command> MakeSchemaCommand();
+std::unique_ptr<Command> MakeVerifyCommand();
+std::unique_ptr<Command> MakeSalvageCommand();
 
 }  // namespace feedline::cli
 

@@ -21,10 +21,28 @@ struct CommandEntry {
 constexpr CommandEntry kCommands[] = {
     {"run", "Run the input pipeline of an exported graph", MakeRunCommand},
     {"graph", "Show the input pipeline of an exported graph, and what it lacks", MakeGraphCommand},
+    {"count", "Count the records of TFRecord files", MakeCountCommand},
+    {"cat", "Print the records of TFRecord files as lines of JSON", MakeCatCommand},
+    {"schema", "Infer a tf.metadata Schema from Examples or SequenceExamples", MakeSchemaCommand},
+    {"verify", "Find damage in TFRecord files, and records that break a schema", MakeVerifyCommand},
+    {"salvage", "Copy the intact records of a damaged file into a new one", MakeSalvageCommand},
 };
 
 constexpr int kFailure = 1;
 constexpr int kWrongCall = 2;
+
+// CLI11 would take a file named "[a,b]" for a list. So such a word gets a last character that no
+// word can have, and loses it again on its way to the command.
+constexpr char kGuard = '\0';
+
+// CLI11 wants the last word first.
+std::vector<std::string> ForCli11(const std::vector<std::string>& words) {
+  std::vector<std::string> reversed(words.rbegin(), words.rend());
+  for (std::string& word : reversed) {
+    if (word.starts_with('[') && word.ends_with(']')) word += kGuard;
+  }
+  return reversed;
+}
 
 class Cli11Arguments final : public Arguments {
  public:
@@ -77,11 +95,17 @@ class Cli11Arguments final : public Arguments {
     });
   }
 
+  void SetExamples(const std::vector<std::string>& examples) override {
+    std::string text = "Examples:";
+    for (const std::string& example : examples) text += "\n  " + example;
+    app_.footer(text);
+  }
+
  private:
   void Add(const Spec& spec, bool repeated, std::function<Status(const std::string&)> take) {
     const auto take_all = [name = spec.name, take = std::move(take)](const CLI::results_t& texts) {
       for (const std::string& text : texts) {
-        const Status status = take(text);
+        const Status status = take(text.substr(0, text.find(kGuard)));
         if (!status.ok()) throw CLI::ValidationError(name, std::string(status.message()));
       }
       return true;
@@ -89,8 +113,7 @@ class Cli11Arguments final : public Arguments {
     const bool positional = !spec.name.starts_with('-');
     CLI::Option* option = app_.add_option(spec.name, take_all, spec.help);
     option->type_name(spec.value_name)->required(spec.required || positional);
-    // Without allow_extra_args, which would also split a file named "[a,b]" in two.
-    if (repeated && positional) option->expected(1, CLI::detail::expected_max_vector_size - 1);
+    if (repeated && positional) option->expected(1, -1)->allow_extra_args();
     if (repeated) option->take_all();
   }
 
@@ -107,7 +130,7 @@ int WrongCall(std::string_view problem, const CLI::App& app) {
 // Flushes `out` and reports the outcome.
 int Finish(const StatusOr<int>& result, Output& out) {
   const Status flushed = out.Flush();
-  if (out.reader_has_gone()) return 0;
+  if (out.reader_has_gone()) return result.value_or(0);
   const Status& status = result.ok() ? flushed : result.status();
   if (status.ok()) return *result;
   ReportError(status);
@@ -133,7 +156,7 @@ int RunCommandLine(const std::vector<std::string>& words) {
 
   Output out;
   try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    app.parse(ForCli11(words));
   } catch (const CLI::Success& request) {
     const bool wants_version = request.get_name() == "CallForVersion";
     out.Write(wants_version ? app.version() + '\n' : app.help()).IgnoreError();

@@ -11,9 +11,10 @@ void GraphArguments::Declare(Arguments& arguments) {
   arguments.AddPairs({"--set", "Give a constant a new value", "NAME=VALUE"}, overrides_);
 }
 
-StatusOr<std::shared_ptr<Graph>> GraphArguments::Load() const {
+StatusOr<std::shared_ptr<Graph>> GraphArguments::Load(int64_t skip_damage) const {
   const LoadOptions options{.path_map = path_map_,
-                            .overrides = {overrides_.begin(), overrides_.end()}};
+                            .overrides = {overrides_.begin(), overrides_.end()},
+                            .skip_damage = skip_damage};
   return LoadGraph(path_, ops::StandardOps(), options);
 }
 

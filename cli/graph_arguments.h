@@ -14,7 +14,7 @@ namespace feedline::cli {
 class GraphArguments {
  public:
   void Declare(Arguments& arguments);
-  StatusOr<std::shared_ptr<Graph>> Load() const;
+  StatusOr<std::shared_ptr<Graph>> Load(int64_t skip_damage = 0) const;
 
  private:
   std::string path_;

@@ -13,6 +13,8 @@ class GraphCommand final : public Command {
     graph_.Declare(arguments);
     arguments.AddFlag({"--dot", "Print a picture for Graphviz: ... --dot | dot -Tsvg > graph.svg"},
                       dot_);
+    arguments.SetExamples({"feedline graph saved_model.pb",
+                           "feedline graph graph.meta --map-path /old/machine=data"});
   }
 
   StatusOr<int> Run(Output& out) override {

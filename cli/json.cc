@@ -129,11 +129,15 @@ void AppendJsonKey(std::string& out, std::string_view text) {
   AppendJsonString(out, Printable(text));
 }
 
+void AppendJsonBase64(std::string& out, std::string_view bytes) {
+  absl::StrAppend(&out, "{\"base64\": \"", absl::Base64Escape(ToAbsl(bytes)), "\"}");
+}
+
 void AppendJsonBytes(std::string& out, std::string_view bytes) {
   const size_t start = out.size();
   if (AppendJsonString(out, bytes)) return;
   out.resize(start);
-  absl::StrAppend(&out, "{\"base64\": \"", absl::Base64Escape(ToAbsl(bytes)), "\"}");
+  AppendJsonBase64(out, bytes);
 }
 
 void AppendJsonFloat(std::string& out, float value) { AppendShortest(out, value); }

@@ -12,7 +12,10 @@ namespace feedline::cli {
 // A string. Bytes that are not UTF-8 are spelled out as \xNN, so that it can be an object's key.
 void AppendJsonKey(std::string& out, std::string_view text);
 
-// A string if `bytes` is UTF-8, and otherwise {"base64": "..."}.
+// {"base64": "..."}.
+void AppendJsonBase64(std::string& out, std::string_view bytes);
+
+// A string if `bytes` is UTF-8, and otherwise base64.
 void AppendJsonBytes(std::string& out, std::string_view bytes);
 
 // The shortest decimal that reads back as `value`, with a point or an exponent. JSON has no numbers

@@ -6,11 +6,10 @@
 #include "feedline/cli/run_loop.h"
 #include "feedline/io/confined_file_system.h"
 #include "feedline/kernels/all_kernels.h"
+#include "feedline/runtime/import/skip_damage.h"
 
 namespace feedline::cli {
 namespace {
-
-constexpr int kMaxThreads = 1024;
 
 class RunCommand final : public Command {
  public:
@@ -21,6 +20,9 @@ class RunCommand final : public Command {
                         loop_.steps, 0);
     arguments.AddFlag({"--jsonl", "Print each step as a line of JSON"}, loop_.jsonl);
     graph_.Declare(arguments);
+    arguments.AddNumber(
+        {"--skip-damage", "Let each reader skip N damaged ranges; -1 for any number", "N"},
+        skip_damage_, -1);
     arguments.AddText({"--checkpoint", "Save the state in FILE, and resume if it exists", "FILE"},
                       loop_.checkpoint);
     arguments.AddNumber({"--every", "Save every STEPS steps (default: every 30 seconds)", "STEPS"},
@@ -35,6 +37,8 @@ class RunCommand final : public Command {
                       allowed_folders_);
     arguments.AddFlag({"--no-fuse", "Run the runners a row at a time, with no read-ahead"},
                       no_fuse_);
+    arguments.SetExamples({"feedline run saved_model.pb --fetch batch:0 --steps 2 --jsonl",
+                           "feedline run graph.meta --fetch batch:0 --checkpoint job.state"});
   }
 
   Status Check() const override {
@@ -58,7 +62,8 @@ class RunCommand final : public Command {
     if (!allowed_folders_.empty()) {
       FL_ASSIGN_OR_RETURN(session_.file_system, ConfinedFileSystem(allowed_folders_));
     }
-    FL_ASSIGN_OR_RETURN(const std::shared_ptr<Graph> graph, graph_.Load());
+    FL_ASSIGN_OR_RETURN(const std::shared_ptr<Graph> graph, graph_.Load(skip_damage_.value_or(0)));
+    loop_.skip_counters = SkipCounters(*graph);
     FL_ASSIGN_OR_RETURN(const auto session, Session::Create(graph, AllKernels(), session_));
     return RunSteps(*session, loop_, out);
   }
@@ -69,6 +74,7 @@ class RunCommand final : public Command {
   LoopOptions loop_;
   std::optional<int64_t> threads_;
   std::vector<std::string> allowed_folders_;
+  std::optional<int64_t> skip_damage_;
   bool no_fuse_ = false;
 };
 

@@ -15,9 +15,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds kSaveInterval{30};
-// How long a run that has no checkpoint to save may take to heed a signal.
-constexpr std::chrono::seconds kPatience{2};
-constexpr int kSignalExitBase = 128;
 
 class Loop {
  public:
@@ -25,7 +22,7 @@ class Loop {
       : session_(session),
         options_(options),
         out_(out),
-        signals_(saves() ? std::nullopt : std::optional(kPatience)),
+        signals_(saves() ? std::nullopt : std::optional(StopSignals::kUsualPatience)),
         progress_(/*wanted=*/!options.jsonl || !out.is_terminal()) {}
 
   StatusOr<int> Run() {
@@ -46,12 +43,13 @@ class Loop {
 
     const std::string summary = Summary();
     if (options_.stats) Report(ToString(session_.Stats()));
+    if (!options_.skip_counters.empty()) ReportSkips();
     if (stopped_by_ != 0) {
       Report(Cat("stopped by ", stopped_by_ == SIGINT ? "SIGINT" : "SIGTERM", " at step ", step_));
     }
     if (status.ok() || step_ > first_step_) Report(summary);
     FL_RETURN_IF_ERROR(status);
-    return stopped_by_ != 0 ? kSignalExitBase + stopped_by_ : 0;
+    return stopped_by_ != 0 ? signals_.exit_code() : 0;
   }
 
  private:
@@ -131,6 +129,19 @@ class Loop {
     const Status saved = SaveCheckpoint(options_.checkpoint, step_, std::move(snapshot));
     saved_at_ = Clock::now();
     return WithContext(saved, "the checkpoint was not saved");
+  }
+
+  void ReportSkips() {
+    int64_t ranges = 0;
+    for (const std::string& counter : options_.skip_counters) {
+      const StatusOr<TensorList> count = session_.Run({}, {counter});
+      if (count.ok()) {
+        ranges += count->front().scalar<int64_t>();
+      } else {
+        Warn(Cat("a reader's skips are not counted: ", count.status().message()));
+      }
+    }
+    Report(Cat("skipped ", Counted(ranges, "damaged range")));
   }
 
   std::string Summary() const {

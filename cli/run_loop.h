@@ -19,6 +19,7 @@ struct LoopOptions {
   std::string checkpoint;        // Empty means none.
   std::optional<int64_t> every;  // Without it, saves go by the clock.
   bool stats = false;
+  std::vector<std::string> skip_counters;  // Their sum is reported at the end.
 };
 
 // Runs a new session until its input ends, the steps are done or a signal comes, and reports on

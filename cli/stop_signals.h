@@ -12,11 +12,16 @@ namespace feedline::cli {
 // ends it, and so does the passing of `patience` after the first.
 class StopSignals {
  public:
+  // For a program that has nothing to save before it stops.
+  static constexpr std::chrono::seconds kUsualPatience{2};
+
   explicit StopSignals(std::optional<std::chrono::seconds> patience);
   ~StopSignals();
 
   // The number of the first signal, or 0.
   int received() const;
+  // What a shell expects of a program that the signal has stopped.
+  int exit_code() const { return 128 + received(); }
 
  private:
   class Listener;

@@ -69,6 +69,7 @@ void DefineReaderOps(OpRegistry& ops) {
       .Traits({Trait::kObserves});
   ops.Add("ReaderNumRangesSkipped",
           "How many damaged ranges a reader has skipped. TensorFlow has no such op.")
+      .RefAlias("RefReaderNumRangesSkipped")
       .Input("reader_handle: resource")
       .Output("ranges_skipped: int64")
       .Traits({Trait::kObserves});

@@ -110,10 +110,14 @@ class Validator::Pass {
   }
 
   void JudgeOne(const Feature* feature) {
-    if (feature == nullptr || feature->kind == FeatureKind::kUnset) {
+    // Some tools that write schemas count an entry with no kind as missing, and some as an empty
+    // list. Loaders read it as an empty list wherever one will do.
+    const bool unset = feature != nullptr && feature->kind == FeatureKind::kUnset;
+    if (feature == nullptr || (unset && !rules().values.Holds(0))) {
       return Note(Findings::kPresence, [] { return "missing"; });
     }
     ++tally().present;
+    if (unset) return;
     if (feature->kind != rules().kind) {
       return Note(Findings::kType,
                   [&] { return Cat("expected ", rules().kind, ", found ", feature->kind); });

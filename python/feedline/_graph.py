@@ -12,6 +12,8 @@ def load_graph(
     path: str | bytes | os.PathLike[Any],
     path_map: Mapping[Any, Any] | None = None,
     overrides: Mapping[str, Any] | None = None,
+    *,
+    skip_damage: int = 0,
 ) -> Graph:
     """Loads a GraphDef, MetaGraphDef or SavedModel, binary or text, told apart by content.
 
@@ -19,15 +21,19 @@ def load_graph(
         path: The file, or the folder of a SavedModel.
         path_map: New prefixes for the paths in the graph, by their old prefixes.
         overrides: New values for constants, by node name. They are converted as feeds are.
+        skip_damage: How many damaged ranges each TFRecord reader may skip, or -1 for any number.
+            Fetch "READER/ranges_skipped:0" for a reader's count.
     """
+    if isinstance(skip_damage, bool) or not -1 <= skip_damage < 2**63:
+        raise ValueError(f"skip_damage must be a limit, or -1 for none, found {skip_damage}")
     file = os.fsencode(path)
     prefixes = {os.fsencode(old): os.fsencode(new) for old, new in (path_map or {}).items()}
     constants = {}
     if overrides:
         # Only the graph knows which type each value must have.
-        stored = _native.load_graph(file, {}, {})
+        stored = _native.load_graph(file, {}, {}, 0)
         constants = {name: _constant(stored, name, value) for name, value in overrides.items()}
-    return _native.load_graph(file, prefixes, constants)
+    return _native.load_graph(file, prefixes, constants, skip_damage)
 
 
 def _constant(graph: Graph, name: str, value: object) -> _native.OpaqueTensor | str:

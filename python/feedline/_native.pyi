@@ -21,7 +21,11 @@ class Graph:
     def nodes(self) -> dict[str, str]: ...
 
 def load_graph(
-    path: bytes, path_map: dict[bytes, bytes], overrides: dict[str, OpaqueTensor | str], /
+    path: bytes,
+    path_map: dict[bytes, bytes],
+    overrides: dict[str, OpaqueTensor | str],
+    skip_damage: int,
+    /,
 ) -> Graph: ...
 def describe_constant(graph: Graph, name: str, /) -> tuple[int, int] | None: ...
 

@@ -10,8 +10,8 @@ namespace {
 
 // `path_map` holds bytes. An override is a tensor, or text to be read as the constant's type.
 std::shared_ptr<Graph> Load(const std::string& path, const py::dict& path_map,
-                            const py::dict& overrides) {
-  LoadOptions options;
+                            const py::dict& overrides, int64_t skip_damage) {
+  LoadOptions options{.skip_damage = skip_damage};
   for (const auto& [from, to] : path_map) {
     options.path_map[from.cast<std::string>()] = to.cast<std::string>();
   }

@@ -27,6 +27,9 @@ struct LoadOptions {
   std::map<std::string, std::string> path_map = {};
   // By node name. Applied before `path_map`.
   std::map<std::string, ConstantOverride> overrides = {};
+  // How many damaged ranges each TFRecord reader may skip, or -1 for any number. Each reader then
+  // has a node "READER/ranges_skipped" that counts them. Snapshots hold with and without this.
+  int64_t skip_damage = 0;
   // Where the graph is read from. Null means the local one.
   std::shared_ptr<FileSystem> file_system = nullptr;
 };

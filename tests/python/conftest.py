@@ -33,6 +33,25 @@ def open_session(graph_file):
 
 
 @pytest.fixture
+def record_file(tmp_path):
+    """Writes a new file and gives its path. A record is bytes, the features of an Example, or the
+    context and feature lists of a SequenceExample."""
+    numbers = itertools.count()
+
+    def write(records, compression=None):
+        path = tmp_path / f"part{next(numbers):04}"
+        with feedline.RecordWriter(path, compression) as writer:
+            for record in records:
+                if isinstance(record, bytes):
+                    writer.write(record)
+                else:
+                    writer.write_example(*record if isinstance(record, tuple) else [record])
+        return path
+
+    return write
+
+
+@pytest.fixture
 def shards(tmp_path):
     """Writes `count` distinct records to three files, and gives the files and the records."""
 
