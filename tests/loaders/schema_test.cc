@@ -28,8 +28,9 @@ TEST(Schema, ReadsBinaryAndTextAsEditorsSaveIt) {
       "\x0A\x0C\x0A\x01"
       "a"
       "\x30\x02\xBA\x01\x04\x12\x02\x08\x02"sv);
-  for (const std::string& saved : {std::string(kText), Cat('\n', kText), Cat("# note\n", kText),
-                                   Cat("\xEF\xBB\xBF", kText), utf16, crlf, binary}) {
+  for (const std::string& saved :
+       {std::string(kText), Cat('\n', kText), Cat("# note\n", kText), Cat("# note\r", kText),
+        Cat("\xEF\xBB\xBF", kText), utf16, crlf, binary}) {
     EXPECT_EQ(Must(SpecOf(saved)), expected) << Quote(saved);
   }
 }
