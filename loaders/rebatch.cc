@@ -65,14 +65,8 @@ class Rebatch : public datasets::Stage {
   }
 
   Status RestoreOwn(const State& state) override {
-    FL_ASSIGN_OR_RETURN(chunks_, datasets::RestoreElements(state, spec()));
-    for (const TensorList& chunk : chunks_) {
-      const int64_t rows = chunk[0].dim(0);
-      if (std::ranges::any_of(chunk, [&](const Tensor& part) { return part.dim(0) != rows; })) {
-        return errors::DataLoss("the parts of a saved chunk differ in length");
-      }
-      held_rows_ += rows;
-    }
+    FL_ASSIGN_OR_RETURN(chunks_, RestoreChunks(state, spec()));
+    for (const TensorList& chunk : chunks_) held_rows_ += chunk[0].dim(0);
     return OkStatus();
   }
 
@@ -83,6 +77,17 @@ class Rebatch : public datasets::Stage {
 };
 
 }  // namespace
+
+StatusOr<std::deque<TensorList>> RestoreChunks(const State& state, const ElementSpec& spec) {
+  FL_ASSIGN_OR_RETURN(auto chunks, datasets::RestoreElements(state, spec));
+  for (const TensorList& chunk : chunks) {
+    const int64_t rows = chunk[0].dim(0);
+    if (std::ranges::any_of(chunk, [&](const Tensor& part) { return part.dim(0) != rows; })) {
+      return errors::DataLoss("the parts of a saved chunk differ in length");
+    }
+  }
+  return chunks;
+}
 
 datasets::StagePtr NewRebatch(datasets::StagePtr input, int64_t rows, bool drop_remainder) {
   return std::make_unique<Rebatch>(std::move(input), rows, drop_remainder);

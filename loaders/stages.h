@@ -23,6 +23,9 @@ struct Plan {
   }
 };
 
+// Chunks that were saved with SaveElements.
+StatusOr<std::deque<TensorList>> RestoreChunks(const State& state, const ElementSpec& spec);
+
 // One pass over this shard's records. Its errors recur.
 datasets::StagePtr NewRecordSource(std::shared_ptr<const Plan> plan);
 

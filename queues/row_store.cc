@@ -130,6 +130,10 @@ void RowStore::Exchange(RowSpan rows, std::vector<Row*>& drawn) {
   }
 }
 
+std::unique_ptr<RowStore> RowStore::Shuffled(int64_t seed, int64_t seed2) {
+  return std::make_unique<ShuffleStore>(QueueSpec{.seed = seed, .seed2 = seed2});
+}
+
 std::unique_ptr<RowStore> RowStore::For(const QueueSpec& spec, const RowPool& pool) {
   if (spec.kind == QueueKind::kRandomShuffle) return std::make_unique<ShuffleStore>(spec);
   if (spec.kind == QueueKind::kPriority) return std::make_unique<PriorityStore>(pool);

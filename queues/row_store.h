@@ -14,6 +14,8 @@ class RowStore {
  public:
   // A padding queue's store is a FIFO queue's: the padding is done on the way out.
   static std::unique_ptr<RowStore> For(const QueueSpec& spec, const RowPool& pool);
+  // A random-shuffle queue's store. It never looks inside its rows, which need not be a pool's.
+  static std::unique_ptr<RowStore> Shuffled(int64_t seed, int64_t seed2);
 
   virtual ~RowStore() = default;
 
