@@ -25,17 +25,6 @@ MapScanner::MapScanner(std::span<const FeatureSpec> specs, UnsetFeature unset)
   }
 }
 
-const char* MapScanner::Scan(std::string_view map, std::string_view* slots) const {
-  return WithWords(keys_.words(), [&]<size_t kWords>() -> const char* {
-    while (true) {
-      map = ScanUsualEntries<kWords>(map, slots);
-      if (map.empty()) return nullptr;
-      const char* const place = map.data();
-      if (!ScanAnyEntry(map, slots)) return place;
-    }
-  });
-}
-
 template <size_t kWords>
 [[gnu::noinline]] std::string_view MapScanner::ScanUsualEntries(std::string_view map,
                                                                 std::string_view* slots) const {
@@ -67,6 +56,17 @@ template <size_t kWords>
     at = next;
   }
   return {at, end};
+}
+
+const char* MapScanner::Scan(std::string_view map, std::string_view* slots) const {
+  return WithWords(keys_.words(), [&]<size_t kWords>() -> const char* {
+    while (true) {
+      map = ScanUsualEntries<kWords>(map, slots);
+      if (map.empty()) return nullptr;
+      const char* const place = map.data();
+      if (!ScanAnyEntry(map, slots)) return place;
+    }
+  });
 }
 
 [[gnu::noinline]] bool MapScanner::ScanAnyEntry(std::string_view& map,
