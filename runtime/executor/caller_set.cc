@@ -114,11 +114,10 @@ Status CallerSet::Execute(CallerJob& job) {
     job.blockers = job.waits;
     if (!scheduler_.Park(job, lock)) continue;
     reason_to_stop = Await(job, lock);
-    if (job.parked()) {
-      // Giving up lets other waiters move, which must not happen during a snapshot.
-      scheduler_.AwaitUnpaused(lock);
-      if (job.parked()) scheduler_.Wake(job, lock);
-    }
+    // Giving up lets other waiters move, which must not happen during a pause. A job that is woken
+    // meanwhile has to go on, since the pause is waiting for it.
+    job.woken.wait(lock, [&] { return !job.parked() || !scheduler_.paused(); });
+    if (job.parked()) scheduler_.Wake(job, lock);
   }
 
   // The one-thread schedule rests between Runs, so that a snapshot there changes nothing.

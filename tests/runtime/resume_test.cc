@@ -1,6 +1,7 @@
 // Snapshots and deterministic order, over pipelines of several shapes.
 #include <future>
 #include <random>
+#include <thread>
 
 #include "feedline/tests/runtime/toy_graph.h"
 
@@ -78,6 +79,19 @@ Numbers WithoutNoise(Numbers rows) {
   return Sorted(rows);
 }
 
+// Fetches with timeouts so short that most Runs meet them.
+Numbers DrainImpatiently(Session& session) {
+  Numbers rows;
+  for (int attempt = 0;; ++attempt) {
+    const auto batch =
+        session.Run({}, {"batch"}, {}, {.timeout = std::chrono::microseconds(attempt % 9 * 40)});
+    if (absl::IsDeadlineExceeded(batch.status())) continue;
+    if (!batch.ok()) break;
+    rows.insert(rows.end(), (*batch)[0].flat<int64_t>().begin(), (*batch)[0].flat<int64_t>().end());
+  }
+  return rows;
+}
+
 SessionOptions AnyOptions(std::mt19937& random, bool deterministic) {
   return {.threads = std::array{1, 2, 8}[random() % 3],
           .deterministic = deterministic,
@@ -141,16 +155,7 @@ TEST_P(Pipelines, GiveThatSequenceAcrossSnapshots) {
 }
 
 TEST_P(Pipelines, GiveThatSequenceAcrossTimeouts) {
-  const auto session = g.Start({.deterministic = true});
-  Numbers rows;
-  for (int attempt = 0;; ++attempt) {
-    const auto batch =
-        session->Run({}, {"batch"}, {}, {.timeout = std::chrono::microseconds(attempt % 9 * 40)});
-    if (absl::IsDeadlineExceeded(batch.status())) continue;
-    if (!batch.ok()) break;
-    rows.insert(rows.end(), (*batch)[0].flat<int64_t>().begin(), (*batch)[0].flat<int64_t>().end());
-  }
-  EXPECT_EQ(rows, Reference());
+  EXPECT_EQ(DrainImpatiently(*g.Start({.deterministic = true})), Reference());
 }
 
 TEST_P(Pipelines, GiveEachRowOnceAcrossSnapshots) {
@@ -172,6 +177,19 @@ TEST_P(Pipelines, CanBeSavedWhileAnotherThreadFetches) {
     ASSERT_LE(rest.size(), expected.size());
     EXPECT_TRUE(rest.empty() || (kRows - rest.size()) % 7 == 0) << "it falls between two batches";
     EXPECT_EQ(rest, Numbers(expected.end() - std::ssize(rest), expected.end()));
+  }
+}
+
+// A Run may time out as a pause begins, and be given its rows before the pause is complete.
+TEST_P(Pipelines, CanBeSavedWhileRunsTimeOut) {
+  for (const bool deterministic : {false, true}) {
+    const auto session = g.Start({.threads = 2, .deterministic = deterministic});
+    const std::jthread saver([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::microseconds(50))) {
+        EXPECT_OK(session->Snapshot());
+      }
+    });
+    EXPECT_EQ(WithoutNoise(DrainImpatiently(*session)), Iota(0, kRows));
   }
 }
 
