@@ -47,6 +47,7 @@ class QueueRuns {
     };
     enqueue_many("fill", pool);
     if (rows == 1) {
+      // NOLINTNEXTLINE(bugprone-unused-raii): the node stays in the graph.
       ops::QueueEnqueue(scope.WithOpName("put"), queue, std::vector<Input>(components, int64_t{7}));
       ops::QueueDequeue(scope.WithOpName("take"), queue, dtypes);
     } else {

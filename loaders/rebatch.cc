@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "feedline/loaders/stages.h"
 
@@ -18,7 +19,7 @@ class Rebatch : public datasets::Stage {
         break;
       }
       held_rows_ += element[0].dim(0);
-      chunks_.push_back(std::move(element));
+      chunks_.push_back(std::exchange(element, {}));
     }
     const int64_t rows = std::min(held_rows_, batch_rows_);
     element.resize(spec().dtypes.size());

@@ -62,8 +62,8 @@ TEST(ShapesTest, RandomStridedSlicesAgreeWithTheKernel) {
                                            ops::StridedSlice::BeginMask(below(8))
                                                .EndMask(below(8))
                                                .EllipsisMask((1 << below(6)) & 7)
-                                               .NewAxisMask(below(8) & below(8))
-                                               .ShrinkAxisMask(below(8) & below(8)));
+                                               .NewAxisMask(below(2) * below(8))
+                                               .ShrinkAxisMask(below(2) * below(8)));
     const PartialShape inferred = Inferred(s, slice);
     const StatusOr<TensorList> values = ClientSession(s, {.threads = 1}).Run({slice});
     if (!values.ok()) continue;

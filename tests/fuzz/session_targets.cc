@@ -61,6 +61,7 @@ std::shared_ptr<Graph> SampleGraph() {
       ops::BatchJoin(scope.WithOpName("batch"), {{row}, {row}},
                      {.batch_size = 2, .capacity = 2, .dynamic_pad = i == 1});
     }
+    // NOLINTNEXTLINE(bugprone-unused-raii): the node stays in the graph.
     ops::ReaderSerializeState(scope.WithOpName("save"), readers[i]);
     ops::ReaderRestoreState(scope.WithOpName("restore"), readers[i], state);
   }
