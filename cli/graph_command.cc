@@ -19,7 +19,7 @@ class GraphCommand final : public Command {
 
   StatusOr<int> Run(Output& out) override {
     FL_ASSIGN_OR_RETURN(const std::shared_ptr<Graph> graph, graph_.Load());
-    const Preflight preflight = Inspect(graph, AllKernels(), *LocalFileSystem());
+    const Preflight preflight = Inspect(graph, AllKernels(), *DefaultFileSystem());
     FL_RETURN_IF_ERROR(out.Write(dot_ ? ToDot(preflight) : ToText(preflight)));
     return 0;
   }

@@ -23,7 +23,7 @@ class StandaloneIterator : public DatasetIterator {
  public:
   StandaloneIterator(Tensor description, IteratorOptions options)
       : description_(std::move(description)),
-        files_(options.file_system ? std::move(options.file_system) : LocalFileSystem()),
+        files_(options.file_system ? std::move(options.file_system) : DefaultFileSystem()),
         workers_(options.threads) {}
 
   Status Open(const State* state) {

@@ -24,7 +24,7 @@ class DatasetIterator;
 struct IteratorOptions {
   // Workers for Map and Prefetch. 0 means one a core. They never change the elements or the order.
   int threads = 0;
-  // Null means the local one.
+  // Null means DefaultFileSystem().
   std::shared_ptr<FileSystem> file_system = nullptr;
 };
 

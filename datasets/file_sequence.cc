@@ -1,10 +1,19 @@
 #include "feedline/datasets/file_sequence.h"
 
 #include "feedline/readers/position_state.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline::datasets {
 
-StatusOr<bool> FileSequence::Read(size_t limit, RecordBatch& out) {
+StatusOr<bool> FileSequence::Read(Interruption& interruption, size_t limit, RecordBatch& out) {
+  const auto check = [&] { return interruption.Check(); };
+  const ScopedInterruption scope(check);
+  StatusOr<bool> found = ReadOn(limit, out);
+  if (IsInterruption(found.status())) interruption.Note();
+  return found;
+}
+
+StatusOr<bool> FileSequence::ReadOn(size_t limit, RecordBatch& out) {
   out.Clear();
   for (; file_ < files_; MoveTo(file_ + 1)) {
     if (cursor_ == nullptr) {

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "feedline/datasets/stage.h"
 #include "feedline/formats/record_cursor.h"
-#include "feedline/runtime/resource/state.h"
 
 namespace feedline::datasets {
 
@@ -18,7 +18,7 @@ class FileSequence {
 
   // Replaces `out` with up to `limit` records of one file. False once all files are finished.
   // After an error it stays where it is.
-  StatusOr<bool> Read(size_t limit, RecordBatch& out);
+  StatusOr<bool> Read(Interruption& interruption, size_t limit, RecordBatch& out);
 
   // After a Read that gave records: their file, and the number of the one after them.
   int64_t file() const { return file_; }
@@ -32,6 +32,8 @@ class FileSequence {
   Status Restore(const State& state);
 
  private:
+  StatusOr<bool> ReadOn(size_t limit, RecordBatch& out);
+
   const int64_t files_;
   const Opener open_;
   int64_t file_ = 0;

@@ -29,7 +29,7 @@ class FileSource : public Stage {
 
   StatusOr<bool> Next(Interruption& interruption, TensorList& element) override {
     FL_RETURN_IF_ERROR(interruption.Poll());
-    StatusOr<bool> found = files_.Read(1, record_);
+    StatusOr<bool> found = files_.Read(interruption, 1, record_);
     if (absl::IsDataLoss(found.status()) && after_damage_ == AfterDamage::kNextFile) {
       files_.MoveTo(files_.file() + 1);
     }

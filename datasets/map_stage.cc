@@ -2,17 +2,16 @@
 //
 // Only the consumer reads the input, so the window's extent never depends on timing. What is saved
 // is the window's inputs, which are mapped again after a restore.
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 
 #include "feedline/datasets/stages.h"
 #include "feedline/runtime/worker_pool.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline::datasets {
 namespace {
 
-constexpr auto kCheckInterval = std::chrono::milliseconds(50);
 
 struct Job {
   Outcome input;
@@ -109,7 +108,7 @@ class MapStage : public Stage {
     Workshop::Lock lock(workshop_->mutex);
     while (!job.done) {
       if (workshop_->DoOne(lock)) continue;
-      if (workshop_->finished.wait_for(lock, kCheckInterval) == std::cv_status::timeout) {
+      if (workshop_->finished.wait_for(lock, kInterruptionInterval) == std::cv_status::timeout) {
         lock.unlock();
         FL_RETURN_IF_ERROR(interruption.Check());
         lock.lock();

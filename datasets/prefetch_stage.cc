@@ -4,12 +4,12 @@
 // saved or dropped. The input has then been read to a point that depends on the consumer alone.
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 
 #include "feedline/datasets/stages.h"
 #include "feedline/runtime/worker_pool.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline::datasets {
 namespace {
@@ -20,7 +20,6 @@ constexpr int64_t kAutomaticSize = 8;
 constexpr int64_t kLargestSize = 1024;
 // After this many, a task makes way for the pool's other work.
 constexpr int kElementsPerTask = 64;
-constexpr auto kCheckInterval = std::chrono::milliseconds(50);
 
 // Shared with the tasks, which may start after the stage is gone.
 struct Shelf : std::enable_shared_from_this<Shelf> {
@@ -57,20 +56,18 @@ struct Shelf : std::enable_shared_from_this<Shelf> {
         [this] { return abandoned ? errors::Cancelled("the iterator is gone") : OkStatus(); });
     Lock lock(mutex);
     for (int i = 0; i < kElementsPerTask && !producing && WantsMore(); ++i) {
-      Produce(lock, interruption).IgnoreError();
+      if (!Produce(lock, interruption).ok()) break;
     }
     posted = false;
-    if (!producing) PostIfNeeded();  // A consumer that is producing posts when it is done.
+    if (!producing && !interruption.happened()) PostIfNeeded();  // A consumer that is producing posts when it is done.
   }
 
-  // Returns with no work under way and none to do.
+  // Returns with no work under way and, unless storage interrupts it, none to do.
   Lock Settle() {
     Lock lock(mutex);
-    Interruption never;
-    while (true) {
+    for (Interruption by_storage;; Produce(lock, by_storage).IgnoreError()) {
       changed.wait(lock, [&] { return !producing; });
-      if (!WantsMore()) return lock;
-      Produce(lock, never).IgnoreError();
+      if (!WantsMore() || by_storage.happened()) return lock;
     }
   }
 
@@ -110,7 +107,7 @@ class PrefetchStage : public Stage {
     while (shelf.outcomes.empty()) {
       if (!shelf.producing) {
         FL_RETURN_IF_ERROR(shelf.Produce(lock, interruption));
-      } else if (shelf.changed.wait_for(lock, kCheckInterval) == std::cv_status::timeout) {
+      } else if (shelf.changed.wait_for(lock, kInterruptionInterval) == std::cv_status::timeout) {
         lock.unlock();
         FL_RETURN_IF_ERROR(interruption.Check());
         lock.lock();

@@ -46,6 +46,8 @@ class Interruption {
   Status Check();
   // Check for tight loops: it asks only now and then.
   Status Poll() { return ++polls_ % kPollsPerCheck == 0 ? Check() : OkStatus(); }
+  // For one that came from storage, as Ctrl-C does when it falls into a read through Python.
+  void Note() { happened_ = true; }
   // Tells an interruption, which belongs to the call, from an error that belongs to the data.
   bool happened() const { return happened_; }
 

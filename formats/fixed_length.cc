@@ -21,6 +21,10 @@ struct Geometry {
     return index > (UINT64_MAX - header) / hop ? UINT64_MAX : header + index * hop;
   }
 
+  uint64_t CountIn(uint64_t size) const {
+    return size < header + footer + record ? 0 : (size - header - footer - record) / hop + 1;
+  }
+
   // Why a file of this size holds more than whole records and the gaps between them, or empty.
   std::string Misfit(uint64_t size) const {
     if (size < header + footer) {
@@ -28,7 +32,7 @@ struct Geometry {
                  size);
     }
     const uint64_t body = size - header - footer;
-    const uint64_t count = body < record ? 0 : (body - record) / hop + 1;
+    const uint64_t count = CountIn(size);
     const uint64_t accounted = count == 0 ? 0 : (count - 1) * hop + std::max(hop, record);
     if (body <= accounted) return "";
     return Cat("the last record is partial: expected ", record, " bytes, found ",
@@ -61,7 +65,8 @@ class FixedLengthCursor final : public StreamCursor {
     size_t used = 0;
     size_t taken_bytes = 0;
     for (uint64_t at = geometry_.StartOf(position().index) - offset;
-         limit > 0 && taken_bytes < max_bytes && at <= window.size() - span();
+         limit > 0 && taken_bytes < max_bytes && at <= window.size() - span() &&
+         offset + at < range_end();
          --limit, at += geometry_.hop) {
       out.Add(window.substr(at, geometry_.record), offset + at);
       used = at + std::min(geometry_.hop, geometry_.record);
@@ -73,7 +78,9 @@ class FixedLengthCursor final : public StreamCursor {
 
   StatusOr<bool> Prepare() override {
     ByteStream& in = bytes();
-    if (in.MoveTo(geometry_.StartOf(position().index)) && in.Pull(span())) return true;
+    const uint64_t start = geometry_.StartOf(position().index);
+    if (start >= range_end() && range_end() != UINT64_MAX) return false;
+    if (in.MoveTo(start) && in.Pull(span())) return true;
     FL_RETURN_IF_ERROR(in.status());
     const uint64_t size = in.offset() + in.window().size();
     const std::string misfit = geometry_.Misfit(size);
@@ -83,6 +90,15 @@ class FixedLengthCursor final : public StreamCursor {
       Warn(Cat("dropping the end of ", Quote(path()), ": ", misfit));
     }
     return false;
+  }
+
+  // What follows the last whole record stays with that record.
+  StatusOr<RecordPosition> Locate(InputFile& file, uint64_t offset) override {
+    const uint64_t index =
+        offset <= geometry_.header ? 0 : (offset - geometry_.header - 1) / geometry_.hop + 1;
+    const uint64_t size = *file.size();
+    return RecordPosition{index < geometry_.CountIn(size) ? geometry_.StartOf(index) : size,
+                          static_cast<int64_t>(index)};
   }
 
   const Geometry geometry_;
@@ -116,7 +132,8 @@ StatusOr<CursorPtr> OpenFixedLength(FileSystem& files, const std::string& path,
   };
   FL_ASSIGN_OR_RETURN(FileStream file, StreamCursor::Open(files, path, options, resembles));
   const std::optional<uint64_t> size = file.bytes.size();
-  if (options.start.offset > geometry.StartOf(options.start.index)) {
+  if (options.start.offset > geometry.StartOf(options.start.index) &&
+      options.start.offset != size) {
     return errors::DataLoss("cannot resume at ",
                             DescribeRecord(path, options.start.index, options.start.offset),
                             ": that record starts earlier");
@@ -126,7 +143,8 @@ StatusOr<CursorPtr> OpenFixedLength(FileSystem& files, const std::string& path,
       return errors::InvalidArgument(Quote(path), " does not fit the record layout: ", misfit);
     }
   }
-  return std::make_unique<FixedLengthCursor>(path, std::move(file), options, layout);
+  return StreamCursor::InRange(
+      std::make_unique<FixedLengthCursor>(path, std::move(file), options, layout), options);
 }
 
 }  // namespace feedline

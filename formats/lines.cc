@@ -1,5 +1,7 @@
 #include "feedline/formats/lines.h"
 
+#include <algorithm>
+
 #include "feedline/formats/stream_cursor.h"
 
 namespace feedline {
@@ -10,6 +12,23 @@ constexpr size_t kNotFound = std::string_view::npos;
 std::string_view WithoutReturn(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
+}
+
+// The offset after the `count`th newline from `offset` on, or the file's size if there are fewer.
+StatusOr<uint64_t> AfterNewlines(InputFile& file, uint64_t offset, int64_t count) {
+  std::string block(16 << 10, '\0');
+  while (count > 0) {
+    FL_ASSIGN_OR_RETURN(const size_t size, file.Read(offset, block));
+    if (size == 0) break;
+    std::string_view rest(block.data(), size);
+    for (; count > 0 && !rest.empty(); --count) {
+      const size_t newline = rest.find('\n');
+      rest.remove_prefix(newline == kNotFound ? rest.size() : newline + 1);
+      if (newline == kNotFound) break;
+    }
+    offset += size - rest.size();
+  }
+  return offset;
 }
 
 class LineCursor final : public StreamCursor {
@@ -23,6 +42,7 @@ class LineCursor final : public StreamCursor {
     const std::string_view window = bytes().window();
     const uint64_t offset = bytes().offset();
     const auto longest = static_cast<size_t>(GetLimit(Limit::kRecordBytes));
+    max_bytes = std::min<uint64_t>(max_bytes, range_end() - std::min(offset, range_end()));
     size_t used = 0;
     for (; limit > 0 && used < max_bytes && used < window.size(); --limit) {
       const size_t newline = window.find('\n', used);
@@ -37,12 +57,20 @@ class LineCursor final : public StreamCursor {
   }
 
   StatusOr<bool> Prepare() override {
-    while (true) {
+    while (bytes().offset() < range_end()) {
       FL_ASSIGN_OR_RETURN(const size_t length, PullLine());
       if (length == 0 || position().index >= header_lines_) return length > 0;
       bytes().Consume(length);
       Passed(1);
     }
+    return false;
+  }
+
+  StatusOr<RecordPosition> Locate(InputFile& file, uint64_t offset) override {
+    FL_ASSIGN_OR_RETURN(const uint64_t body, AfterNewlines(file, 0, header_lines_));
+    if (offset <= body) return RecordPosition{body, header_lines_};
+    FL_ASSIGN_OR_RETURN(const uint64_t start, AfterNewlines(file, offset - 1, 1));
+    return RecordPosition{start, kUncounted};
   }
 
   // Brings a whole line into the window. Returns its length with its ending, or 0 if none is left.
@@ -54,7 +82,7 @@ class LineCursor final : public StreamCursor {
       FL_RETURN_IF_ERROR(CheckLimit(Limit::kRecordBytes, line.size(), "the line"));
       if (newline != kNotFound) return newline + 1;
       searched = in.window().size();
-      if (!in.PullMore()) break;
+      if (!in.PullMore(EnoughForOneRecord())) break;
     }
     FL_RETURN_IF_ERROR(in.status());
     last_line_ready_ = !WithoutReturn(in.window()).empty();
@@ -74,11 +102,13 @@ class LineCursor final : public StreamCursor {
 StatusOr<CursorPtr> OpenLines(FileSystem& files, const std::string& path,
                               const CursorOptions& options, int64_t header_lines) {
   FL_ASSIGN_OR_RETURN(FileStream file, StreamCursor::Open(files, path, options));
-  return std::make_unique<LineCursor>(path, std::move(file), options, header_lines);
+  return StreamCursor::InRange(
+      std::make_unique<LineCursor>(path, std::move(file), options, header_lines), options);
 }
 
 std::string DescribeLine(std::string_view path, int64_t index, uint64_t offset) {
-  return Cat("line ", index + 1, " at offset ", offset, " of ", Quote(path));
+  return Cat(index >= kUncounted ? "the line" : Cat("line ", index + 1), " at offset ", offset,
+             " of ", Quote(path));
 }
 
 }  // namespace feedline

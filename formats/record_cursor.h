@@ -40,6 +40,9 @@ struct RecordBatch {
   }
 };
 
+// Where the numbers of records start in a range that does not know how many lie before it.
+inline constexpr int64_t kUncounted = int64_t{1} << 61;
+
 // A place between two records. The default is the start of any file.
 struct RecordPosition {
   uint64_t offset = 0;  // In the file, once inflated.
@@ -49,6 +52,15 @@ struct RecordPosition {
   std::optional<FileIdentity> file;
 
   bool operator==(const RecordPosition& other) const = default;
+};
+
+// A part of a file. The ranges of any partition give each record exactly once: as a rule, the one in
+// which it starts. A file that cannot be split goes whole to the range that holds offset 0.
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = UINT64_MAX;
+
+  bool operator==(const ByteRange& other) const = default;
 };
 
 struct CursorOptions {
@@ -61,6 +73,8 @@ struct CursorOptions {
   DamageHandler on_damage;
   // The file was read in an earlier epoch, so warnings about it are not given again.
   bool seen_before = false;
+  // For TFRecord, fixed-length and line files. To resume in a range, give it again with `start`.
+  ByteRange range;
 };
 
 // Yields the records of one open file, in order. Used by one thread at a time.
@@ -73,16 +87,20 @@ class RecordCursor {
   // record appended has the number position().index - 1, and the numbers before it have no gaps.
   //
   // Good records ahead of a fault are delivered first. The next call and all later ones then give
-  // the error, which names the file and the place, and position() stays just before the fault.
+  // the error, which names the file and the place, and position() stays just before the fault. Only
+  // an interruption does not last.
   virtual StatusOr<size_t> Next(size_t limit, RecordBatch& out) = 0;
 
   // Where the next record starts. Reopening the file there continues the same sequence.
   virtual const RecordPosition& position() const = 0;
+
+  // Whether a range of this file is read without the rest. A compressed file or a pipe is not.
+  virtual bool splittable() const { return false; }
 };
 
 using CursorPtr = std::unique_ptr<RecordCursor>;
 
-// "record 7 at offset 1290 of 'a.tfrecord'". Records count from 0.
+// "record 7 at offset 1290 of 'a.tfrecord'". Records count from 0, and uncounted ones have no number.
 std::string DescribeRecord(std::string_view path, int64_t index, uint64_t offset);
 
 }  // namespace feedline

@@ -1,5 +1,7 @@
 #include "feedline/formats/stream_cursor.h"
 
+#include "feedline/io/interruption.h"
+
 namespace feedline {
 
 StatusOr<FileStream> StreamCursor::Open(FileSystem& files, const std::string& path,
@@ -24,6 +26,45 @@ StreamCursor::StreamCursor(std::string path, FileStream file, const CursorOption
       on_damage_(options.on_damage),
       position_{
           .offset = options.start.offset, .index = options.start.index, .file = file_.identity} {}
+
+StatusOr<CursorPtr> StreamCursor::InRange(std::unique_ptr<StreamCursor> cursor,
+                                          const CursorOptions& options) {
+  const ByteRange& range = options.range;
+  cursor->splittable_ = cursor->file_.seekable != nullptr;
+  if (range.begin >= range.end || !cursor->splittable_) {
+    cursor->finished_ = range.begin > 0 || range.end == 0;
+  } else if (range != ByteRange()) {
+    const Status entered = cursor->EnterRange(range, options.start != RecordPosition());
+    FL_RETURN_IF_ERROR(WithContext(entered, Cat("cannot split ", Quote(cursor->path_))));
+  }
+  return cursor;
+}
+
+Status StreamCursor::EnterRange(ByteRange range, bool resuming) {
+  InputFile& file = *file_.seekable;
+  const uint64_t size = *file.size();
+  finished_ = range.begin > 0 && range.begin >= size;
+  if (finished_) return OkStatus();
+  if (range.end < size) {
+    FL_ASSIGN_OR_RETURN(const RecordPosition end, Locate(file, range.end));
+    range_end_ = end.offset;
+    file.ExpectEnd(range_end_);
+  }
+  if (range.begin > 0 && !resuming) {
+    FL_ASSIGN_OR_RETURN(const RecordPosition first, Locate(file, range.begin));
+    position_.offset = first.offset;
+    position_.index = first.index;
+  }
+  // The range that reaches the end of the file first is the one to report what is wrong there.
+  finished_ = position_.offset >= size && range.begin > 0;
+  if (range_end_ >= size) range_end_ = UINT64_MAX;
+  if (!finished_) bytes().MoveTo(position_.offset);
+  return bytes().status();
+}
+
+StatusOr<RecordPosition> StreamCursor::Locate(InputFile& /*file*/, uint64_t /*offset*/) {
+  return errors::Unimplemented("its format has no byte ranges");
+}
 
 StatusOr<size_t> StreamCursor::Next(size_t limit, RecordBatch& out) {
   constexpr size_t kMaxBatchBytes = size_t{1} << 20;
@@ -50,6 +91,7 @@ StatusOr<size_t> StreamCursor::Next(size_t limit, RecordBatch& out) {
       continue;
     }
     const StatusOr<bool> more = Advance();
+    if (IsInterruption(more.status())) return more.status();
     if (!more.ok()) return error_ = more.status();
     finished_ = !*more;
   }
@@ -66,6 +108,9 @@ StatusOr<bool> StreamCursor::Advance() {
 
     Resynchronize();
     const Status& fault = bytes().status();
+    if (IsInterruption(fault)) {
+      return errors::Aborted(damage.cause.message(), "; skipping it was interrupted");
+    }
     if (!fault.ok() && !absl::IsDataLoss(fault)) {
       return WithContext(fault, Describe(position_.index, position_.offset));
     }

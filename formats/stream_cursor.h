@@ -19,8 +19,13 @@ class StreamCursor : public RecordCursor {
                                    const CursorOptions& options,
                                    decltype(StreamOptions::resembles) resembles = nullptr);
 
+  // Has a new cursor keep to options.range, and returns it. For a format that overrides Locate.
+  static StatusOr<CursorPtr> InRange(std::unique_ptr<StreamCursor> cursor,
+                                     const CursorOptions& options);
+
   StatusOr<size_t> Next(size_t limit, RecordBatch& out) final;
   const RecordPosition& position() const final { return position_; }
+  bool splittable() const final { return splittable_; }
 
  protected:
   StreamCursor(std::string path, FileStream file, const CursorOptions& options);
@@ -38,6 +43,13 @@ class StreamCursor : public RecordCursor {
   // default that is the end of the file.
   virtual void Resynchronize();
 
+  // Where the range that begins at `offset` has its first record, which is also where the one before
+  // it ends. It must depend on the file alone, and not fall as `offset` rises. `offset` is inside
+  // the file, and not 0. It may move bytes().
+  virtual StatusOr<RecordPosition> Locate(InputFile& file, uint64_t offset);
+  // Records that start here or later belong to the next range.
+  uint64_t range_end() const { return range_end_; }
+
   virtual std::string Describe(int64_t index, uint64_t offset) const {
     return DescribeRecord(path_, index, offset);
   }
@@ -48,17 +60,23 @@ class StreamCursor : public RecordCursor {
     position_.offset = bytes().offset();
   }
 
+  // For ByteStream::PullMore: the longest record that is allowed, and a line ending.
+  static size_t EnoughForOneRecord() { return static_cast<size_t>(GetLimit(Limit::kRecordBytes)) + 2; }
+
   ByteStream& bytes() { return file_.bytes; }
   const std::string& path() const { return path_; }
 
  private:
   // Prepare, with damage skipped where that is allowed and the place added to errors.
   StatusOr<bool> Advance();
+  Status EnterRange(ByteRange range, bool resuming);
 
   const std::string path_;
   FileStream file_;
   const DamageHandler on_damage_;
   RecordPosition position_;
+  uint64_t range_end_ = UINT64_MAX;
+  bool splittable_ = false;
   bool finished_ = false;
   Status error_;
 };

@@ -56,6 +56,23 @@ std::optional<uint64_t> ParseHeader(std::string_view bytes) {
   return Load<uint64_t>(bytes.data());
 }
 
+size_t FindHeader(std::string_view bytes) {
+  for (size_t at = 0; at + kHeaderBytes <= bytes.size();) {
+    // The high half of the length is zero, which rules out all starts up to its last other byte.
+    if (const auto high = Load<uint32_t>(bytes.data() + at + 4); high != 0) {
+      at += (std::bit_width(high) + 7) / 8;
+    } else if (Load<uint32_t>(bytes.data() + at + kLengthBytes) == 0 &&
+               Load<uint32_t>(bytes.data() + at) == 0) {
+      ++at;  // Runs of zeros are common, and a length of zero has another checksum.
+    } else if (ParseHeader(bytes.substr(at))) {
+      return at;
+    } else {
+      ++at;
+    }
+  }
+  return std::string_view::npos;
+}
+
 std::array<uint64_t, 2> GuessLengths(std::string_view header) {
   // A CRC is a reversible shift register, so running it backwards over the 64 bits gives the one
   // length below 4 GiB that has the stored checksum.

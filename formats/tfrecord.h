@@ -46,6 +46,9 @@ inline constexpr size_t kFramingBytes = kHeaderBytes + kFooterBytes;
 // The payload's length, if `bytes` starts with a whole header whose checksum is right.
 std::optional<uint64_t> ParseHeader(std::string_view bytes);
 
+// Where the first whole header of a payload under 4 GiB is in `bytes`, or npos.
+size_t FindHeader(std::string_view bytes);
+
 // For a whole header that ParseHeader refuses: the length if only the checksum is damaged, and the
 // length if only the length is.
 std::array<uint64_t, 2> GuessLengths(std::string_view header);

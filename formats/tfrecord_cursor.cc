@@ -4,6 +4,7 @@
 #include "feedline/formats/stream_cursor.h"
 #include "feedline/formats/tfrecord.h"
 #include "feedline/io/sniff.h"
+#include "feedline/formats/tfrecord_boundary.h"
 
 namespace feedline {
 namespace {
@@ -12,11 +13,6 @@ using tfrecord::kFramingBytes;
 using tfrecord::kHeaderBytes;
 using tfrecord::ParseHeader;
 using tfrecord::PayloadIsIntact;
-
-// Whether a header at the start of `bytes` would give a length below 4 GiB.
-bool HasSmallLength(std::string_view bytes) {
-  return bytes.size() >= 8 && bytes.substr(4, 4) == std::string_view("\0\0\0\0", 4);
-}
 
 Resemblance ResemblesFrames(std::string_view head, std::optional<uint64_t> /*size*/) {
   if (ParseHeader(head)) return Resemblance::kCertain;
@@ -35,6 +31,7 @@ class TfRecordCursor final : public StreamCursor {
     const std::string_view window = bytes().window();
     const uint64_t offset = bytes().offset();
     const auto longest = static_cast<uint64_t>(GetLimit(Limit::kRecordBytes));
+    max_bytes = std::min<uint64_t>(max_bytes, range_end() - std::min(offset, range_end()));
     size_t used = 0;
     for (; limit > 0 && used < max_bytes && window.size() - used >= kFramingBytes; --limit) {
       const std::string_view rest = window.substr(used);
@@ -52,6 +49,8 @@ class TfRecordCursor final : public StreamCursor {
 
   StatusOr<bool> Prepare() override {
     ByteStream& in = bytes();
+    if (in.offset() == range_end()) return false;
+    if (in.offset() > range_end()) return FalseBoundary();
     if (!in.Pull(kHeaderBytes)) {
       FL_RETURN_IF_ERROR(in.status());
       if (in.window().empty()) return false;
@@ -74,6 +73,18 @@ class TfRecordCursor final : public StreamCursor {
     }
     verified_ = in.offset();
     return true;
+  }
+
+  StatusOr<RecordPosition> Locate(InputFile& file, uint64_t offset) override {
+    FL_ASSIGN_OR_RETURN(const uint64_t boundary, tfrecord::FindBoundary(file, offset));
+    return RecordPosition{boundary, kUncounted};
+  }
+
+  Status FalseBoundary() const {
+    return errors::FailedPrecondition(
+        "the file cannot be split at offset ", range_end(), ": the long record before this one ",
+        "holds frames there, which the next range takes for records. Discard what the ranges of ",
+        "this file gave, and read it whole");
   }
 
   static Status CutInside(uint64_t length, uint64_t left) {
@@ -121,8 +132,9 @@ class TfRecordCursor final : public StreamCursor {
 
   void SearchForHeader() {
     ByteStream& in = bytes();
-    for (in.Consume(1); in.Pull(kHeaderBytes); in.Consume(1)) {
-      if (HasSmallLength(in.window()) && ParseHeader(in.window())) return;
+    for (in.Consume(1); in.Pull(kHeaderBytes); in.Consume(in.window().size() - kHeaderBytes + 1)) {
+      const size_t header = tfrecord::FindHeader(in.window());
+      if (header != std::string_view::npos) return in.Consume(header);
     }
     StreamCursor::Resynchronize();
   }
@@ -136,7 +148,8 @@ class TfRecordCursor final : public StreamCursor {
 StatusOr<CursorPtr> OpenTfRecords(FileSystem& files, const std::string& path,
                                   const CursorOptions& options) {
   FL_ASSIGN_OR_RETURN(FileStream file, StreamCursor::Open(files, path, options, ResemblesFrames));
-  return std::make_unique<TfRecordCursor>(path, std::move(file), options);
+  return StreamCursor::InRange(std::make_unique<TfRecordCursor>(path, std::move(file), options),
+                               options);
 }
 
 }  // namespace feedline

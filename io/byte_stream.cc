@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "feedline/io/interruption.h"
+
 namespace feedline {
 namespace {
 
@@ -43,12 +45,21 @@ bool ByteStream::PullSlow(size_t count) {
   return Fill(count, std::max(count + kLookAhead, held > buffer_bytes_ ? 2 * held : 0));
 }
 
-bool ByteStream::PullMore() {
+bool ByteStream::PullMore(size_t enough) {
   const size_t held = window().size();
-  return Fill(held + 1, std::max(buffer_bytes_, 2 * held));
+  const size_t doubled = std::max(buffer_bytes_, 2 * held);
+  // The last step is a long one, so that two buffers of nearly that size never exist together.
+  return Fill(held + 1, held >= enough / 4 && held < enough ? enough : doubled);
+}
+
+void ByteStream::ForgetInterruption() {
+  if (!IsInterruption(status_)) return;
+  status_ = OkStatus();
+  ended_ = false;
 }
 
 bool ByteStream::Fill(size_t count, size_t capacity) {
+  ForgetInterruption();
   while (window().size() < count) {
     if (ended_) return false;
     const auto room = [&] {
@@ -88,6 +99,7 @@ bool ByteStream::Renew(size_t capacity) {
 }
 
 bool ByteStream::MoveTo(uint64_t target) {
+  ForgetInterruption();
   const std::optional<uint64_t> total = size();
   assert(total || target >= offset());
   const bool outside = target < offset() || (target > end_offset_ && total > end_offset_);

@@ -54,8 +54,9 @@ class ByteStream {
   // window then holds all that is left, and status() tells which. A large `count` gets a buffer of
   // its own, which is read into directly.
   bool Pull(size_t count) { return window().size() >= count || PullSlow(count); }
-  // Widens the window by at least a byte, for a caller that cannot tell how much it needs.
-  bool PullMore();
+  // Widens the window by at least a byte, for a caller that cannot tell how much it needs, but
+  // will give up after `enough`.
+  bool PullMore(size_t enough = SIZE_MAX);
 
   void Consume(size_t count) {
     assert(count <= window().size());
@@ -66,13 +67,14 @@ class ByteStream {
   // can go back. False if it ends or fails first.
   bool MoveTo(uint64_t target);
 
-  // The fault that ended the stream, if any. It lasts.
+  // The fault that ended the stream, if any. It lasts, unless it is an interruption.
   const Status& status() const { return status_; }
 
  private:
   bool PullSlow(size_t count);
   bool Fill(size_t count, size_t capacity);
   bool Renew(size_t capacity);
+  void ForgetInterruption();
 
   std::unique_ptr<ByteSource> source_;
   size_t buffer_bytes_;

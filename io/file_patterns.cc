@@ -6,7 +6,10 @@ namespace {
 Status AddMatches(FileSystem& files, const std::string& pattern, std::string_view file_in_folder,
                   std::vector<std::string>& paths) {
   const StatusOr<FileInfo> literal = files.Stat(pattern);
-  if (absl::IsPermissionDenied(literal.status())) return literal.status();
+  // A store that cannot be reached would only fail again for the pattern.
+  if (absl::IsPermissionDenied(literal.status()) || absl::IsUnavailable(literal.status())) {
+    return literal.status();
+  }
   std::vector<std::string> matches = {pattern};
   if (!literal.ok()) {
     FL_ASSIGN_OR_RETURN(matches, files.Glob(pattern));

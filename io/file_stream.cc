@@ -4,6 +4,7 @@
 
 #include "feedline/io/inflater.h"
 #include "feedline/io/sniff.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline {
 namespace {
@@ -66,9 +67,12 @@ StatusOr<std::string> ReadHead(InputFile& file) {
   std::string head(kSniffBytes, '\0');
   size_t filled = 0;
   while (filled < enough) {
-    FL_ASSIGN_OR_RETURN(const size_t count, file.Read(filled, std::span(head).subspan(filled)));
-    if (count == 0) break;
-    filled += count;
+    const StatusOr<size_t> count = file.Read(filled, std::span(head).subspan(filled));
+    // What has left a pipe could not be had again.
+    if (IsInterruption(count.status()) && filled > 0 && !file.size()) break;
+    FL_RETURN_IF_ERROR(count.status());
+    if (*count == 0) break;
+    filled += *count;
   }
   head.resize(filled);
   return head;
@@ -120,10 +124,11 @@ StatusOr<FileStream> OpenStream(FileSystem& files, const std::string& path,
   const size_t asked = std::min(options.buffer_bytes, kLargestBuffer);
   const size_t preferred = file->preferred_read_bytes();
   const size_t buffer_bytes = asked > 0 ? asked : ByteStream::kDefaultBufferBytes;
+  InputFile* const seekable = file->size() ? file.get() : nullptr;
   auto source = std::make_unique<FileSource>(std::move(file), identity, std::move(head));
   if (*compression == Compression::kNone) {
     return FileStream{ByteStream(std::move(source), std::max(buffer_bytes, preferred)), identity,
-                      *compression};
+                      *compression, /*mistaken=*/false, seekable};
   }
   // The input buffer is smaller, to leave the cache to the output.
   ByteStream compressed(std::move(source), std::max(buffer_bytes / 4, preferred));

@@ -36,6 +36,8 @@ struct FileStream {
   // The file is not damaged but something else: compressed in another way, say, or a Git LFS
   // pointer. `bytes` is then empty and ends in a DATA_LOSS that says so.
   bool mistaken = false;
+  // Set if `bytes` are the file's own and it can be read at any offset. `bytes` owns it.
+  InputFile* seekable = nullptr;
 };
 
 StatusOr<FileStream> OpenStream(FileSystem& files, const std::string& path,

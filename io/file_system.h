@@ -23,7 +23,8 @@ class InputFile {
 
   // Reads from `offset` and returns how many bytes came. That may be fewer than were asked for;
   // zero means the end of the file. If the file has a size, any thread may read at any offset.
-  // If not, each read must start where the last one ended.
+  // If not, each read must start where the last one ended. CANCELLED and DEADLINE_EXCEEDED say that
+  // the caller's wait was ended and the read may be made again; any other error lasts.
   virtual StatusOr<size_t> Read(uint64_t offset, std::span<char> out) = 0;
 
   // The size when the file was opened. A pipe or a device has none.
@@ -31,6 +32,10 @@ class InputFile {
 
   // How many bytes a read should ask for to be worth its cost. Remote storage wants megabytes.
   virtual size_t preferred_read_bytes() const { return 0; }
+
+  // A hint that reading in order will stop at `end`, so that reading ahead should too. Any thread
+  // may give it.
+  virtual void ExpectEnd(uint64_t /*end*/) {}
 };
 
 // A file open for writing from its start. Used by one thread at a time.
@@ -91,6 +96,17 @@ class FileSystem {
 
 // The machine's own files.
 std::shared_ptr<FileSystem> LocalFileSystem();
+
+// What is used where no other is given: the registered file system for a URL, and the local one for
+// any other path and for "file://".
+std::shared_ptr<FileSystem> DefaultFileSystem();
+
+// Has `files` serve the paths that start with "SCHEME://", for the whole process. It gets them
+// whole. The scheme "*" stands for all that have no file system of their own. Null unregisters.
+void RegisterFileSystem(std::string_view scheme, std::shared_ptr<FileSystem> files);
+
+// Like DefaultFileSystem(), but with `remote` for all URLs other than "file://".
+std::shared_ptr<FileSystem> WithUrls(std::shared_ptr<FileSystem> remote);
 
 // Reads until `out` is full or the file ends, and returns how many bytes came.
 StatusOr<size_t> ReadFully(InputFile& file, uint64_t offset, std::span<char> out);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "feedline/io/interruption.h"
+
 namespace feedline {
 namespace {
 
@@ -34,6 +36,7 @@ class InflatingSource final : public ByteSource {
   StatusOr<size_t> Read(std::span<char> out) override {
     out = out.first(std::min(out.size(), DeflateDecoder::kMaxBytes));
     size_t filled = 0;
+    if (IsInterruption(status_)) status_ = OkStatus();
     // With bytes in hand, a pipe is not waited for.
     while (status_.ok() && stage_ != Stage::kEnd && filled < out.size() &&
            (filled == 0 || in_.size())) {
@@ -74,7 +77,11 @@ class InflatingSource final : public ByteSource {
     }
     if (!(gzip_ ? HasGzipMagic(in_.window()) : HasZlibMagic(in_.window()))) return NoHeader();
     if (gzip_) {
-      FL_RETURN_IF_ERROR(SkipGzipHeader());
+      const Status skipped = SkipGzipHeader();
+      if (IsInterruption(skipped)) {
+        return errors::Aborted("reading was interrupted inside a gzip header, and cannot go on");
+      }
+      FL_RETURN_IF_ERROR(skipped);
     } else {
       in_.Consume(kZlibHeaderBytes);
     }
@@ -88,7 +95,7 @@ class InflatingSource final : public ByteSource {
   }
 
   Status End() {
-    stage_ = Stage::kEnd;
+    if (in_.status().ok()) stage_ = Stage::kEnd;
     return in_.status();
   }
 
@@ -153,7 +160,7 @@ class InflatingSource final : public ByteSource {
     } else if (progress.fault != nullptr) {
       if (!RetryWithZlib()) status_ = Damaged(progress.fault);
     } else if (progress.consumed == 0 && progress.produced == 0 && !in_.PullMore()) {
-      if (!RetryWithZlib()) status_ = Cut();
+      if (!in_.status().ok() || !RetryWithZlib()) status_ = Cut();
     }
     if (progress.produced == 0) return 0;
     if (to_discard_ > 0) {

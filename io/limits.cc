@@ -28,7 +28,7 @@ constexpr std::array<LimitInfo, kLimits.size()> kInfo = {{
 }};
 
 std::string VariableName(Limit limit) {
-  return "FEEDLINE_MAX_" + absl::AsciiStrToUpper(ToAbsl(LimitName(limit)));
+  return "FEEDLINE_MAX_" + absl::AsciiStrToUpper(ToAbsl(kInfo[static_cast<size_t>(limit)].name));
 }
 
 int64_t InitialValue(Limit limit) {
@@ -66,9 +66,5 @@ Status CheckLimit(Limit limit, uint64_t amount, std::string_view what) {
       what, " needs ", amount, limit == Limit::kNesting ? " levels" : " bytes",
       ", past the limit of ", most, "; set ", VariableName(limit), " to allow more");
 }
-
-std::string_view LimitName(Limit limit) { return kInfo[static_cast<size_t>(limit)].name; }
-
-std::span<const Limit> AllLimits() { return kLimits; }
 
 }  // namespace feedline

@@ -3,7 +3,6 @@
 #define FEEDLINE_IO_LIMITS_H_
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "feedline/io/status.h"
@@ -24,10 +23,6 @@ void SetLimit(Limit limit, int64_t value);
 
 // An error that names `what`, the limit and how to raise it, if `amount` is past the limit.
 Status CheckLimit(Limit limit, uint64_t amount, std::string_view what);
-
-// "record_bytes" and so on. The variable is FEEDLINE_MAX_ and this name in capitals.
-std::string_view LimitName(Limit limit);
-std::span<const Limit> AllLimits();
 
 }  // namespace feedline
 

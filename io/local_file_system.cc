@@ -1,6 +1,7 @@
 // LocalFileSystem(), on POSIX calls.
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 
 #include "feedline/io/crc32c.h"
 #include "feedline/io/file_system.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline {
 namespace {
@@ -93,22 +95,34 @@ class LocalInput final : public InputFile {
       : path_(std::move(path)), fd_(std::move(fd)), size_(size) {}
 
   StatusOr<size_t> Read(uint64_t offset, std::span<char> out) override {
-    if (!size_ && offset != stream_offset_) {
-      return errors::FailedPrecondition("cannot go to offset ", offset, " of ", Quote(path_),
-                                        ": a pipe can only be read in order");
-    }
-    const ssize_t count = RetryInterrupted([&] {
-      return size_ ? pread(fd_.get(), out.data(), out.size(), static_cast<off_t>(offset))
-                   : read(fd_.get(), out.data(), out.size());
-    });
+    if (!size_) return ReadStream(offset, out);
+    const ssize_t count = RetryInterrupted(
+        [&] { return pread(fd_.get(), out.data(), out.size(), static_cast<off_t>(offset)); });
     if (count < 0) return SystemError("read", path_);
-    if (!size_) stream_offset_ += count;
     return static_cast<size_t>(count);
   }
 
   std::optional<uint64_t> size() const override { return size_; }
 
  private:
+  // A named pipe that has had no writer yet is not ready, so that is not taken for its end.
+  StatusOr<size_t> ReadStream(uint64_t offset, std::span<char> out) {
+    if (offset != stream_offset_) {
+      return errors::FailedPrecondition("cannot go to offset ", offset, " of ", Quote(path_),
+                                        ": a pipe can only be read in order");
+    }
+    for (pollfd wanted{.fd = fd_.get(), .events = POLLIN};;) {
+      const int ready = poll(&wanted, 1, static_cast<int>(kInterruptionInterval.count()));
+      const ssize_t count = ready > 0 ? read(fd_.get(), out.data(), out.size()) : -1;
+      if (count >= 0) {
+        stream_offset_ += count;
+        return static_cast<size_t>(count);
+      }
+      if (ready != 0 && errno != EINTR && errno != EAGAIN) return SystemError("read", path_);
+      FL_RETURN_IF_ERROR(ScopedInterruption::Check());
+    }
+  }
+
   const std::string path_;
   const Descriptor fd_;
   const std::optional<uint64_t> size_;
@@ -203,8 +217,10 @@ class Local final : public FileSystem {
  public:
   StatusOr<std::unique_ptr<InputFile>> Open(const std::string& path) override {
     FL_RETURN_IF_ERROR(CheckPath(path));
-    Descriptor fd(path, O_RDONLY);
     struct stat info {};
+    // Otherwise, opening a named pipe would wait for its writer.
+    const bool is_pipe = stat(path.c_str(), &info) == 0 && S_ISFIFO(info.st_mode);
+    Descriptor fd(path, O_RDONLY | (is_pipe ? O_NONBLOCK : 0));
     if (!fd.is_open() || fstat(fd.get(), &info) != 0) return SystemError("open", path);
     if (S_ISDIR(info.st_mode)) return SystemError("read", path, EISDIR);
     std::optional<uint64_t> size;

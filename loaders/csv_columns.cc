@@ -9,6 +9,27 @@
 
 namespace feedline::loaders {
 
+namespace {
+
+// Such as "1,234.50", "$12", "(300)", "45 %" and "１２": digits with marks, and no ASCII letter.
+bool IsDressedNumber(std::string_view cell) {
+  constexpr std::string_view kMarks = ",.'_ $%()+";
+  const bool has_wide_digit = cell.find("\xef\xbc") != std::string_view::npos;
+  if (!has_wide_digit && std::ranges::none_of(cell, absl::ascii_isdigit)) return false;
+  size_t other_bytes = 0;  // A currency sign, thin spaces or a minus sign.
+  for (size_t i = 0; i < cell.size(); ++i) {
+    if (!absl::ascii_isascii(cell[i])) {
+      ++other_bytes;
+    } else if (!absl::ascii_isdigit(cell[i]) && kMarks.find(cell[i]) == std::string_view::npos &&
+               !(cell[i] == '-' && (i <= 1 || i + 1 == cell.size()))) {
+      return false;
+    }
+  }
+  return has_wide_digit || other_bytes <= 6;
+}
+
+}  // namespace
+
 void CsvTypeInference::Add(std::string_view cell, char decimal) {
   constexpr int64_t kExactInDouble = int64_t{1} << 53;
   if (codes_ || words_ > kMostStrayWords) return;
@@ -28,14 +49,16 @@ void CsvTypeInference::Add(std::string_view cell, char decimal) {
     fractions_ = true;
     codes_ = cell.find_first_of("xX") != std::string_view::npos ||
              (std::isinf(real) && absl::ascii_isdigit(digits[0]));
-  } else if (words_++ == 0) {
-    first_word_ = cell;
+  } else {
+    if (words_++ == 0) first_word_ = cell;
+    only_dressed_numbers_ &= IsDressedNumber(cell);
   }
 }
 
 std::optional<std::string> CsvTypeInference::StrayWord() const {
   const bool few = words_ > 0 && words_ <= kMostStrayWords && numbers_ >= 4 * words_;
-  return few && !codes_ ? std::optional(first_word_) : std::nullopt;
+  const bool dressed = words_ > 0 && only_dressed_numbers_;
+  return (few || dressed) && !codes_ ? std::optional(first_word_) : std::nullopt;
 }
 
 FeatureRequest CsvTypeInference::Result(std::string name) const {

@@ -20,7 +20,8 @@ class CsvTypeInference {
   // zeros are strings, and integers that a double would round stay int64, ragged if need be.
   FeatureRequest Result(std::string name) const;
 
-  // The first of a few words that make strings of a column of numbers.
+  // The first of the cells that make strings of a column of numbers: a few words, or numbers with
+  // thousands separators, currency signs and the like.
   std::optional<std::string> StrayWord() const;
 
  private:
@@ -29,6 +30,7 @@ class CsvTypeInference {
   int64_t numbers_ = 0;
   int64_t words_ = 0;
   std::string first_word_;
+  bool only_dressed_numbers_ = true;
   bool missing_ = false;
   bool long_integers_ = false;
   bool fractions_ = false;

@@ -117,7 +117,8 @@ struct Decoder {
 StatusOr<LoaderPtr> Read(LoaderOptions options, const FeatureSelection& selection, bool sequences) {
   FL_ASSIGN_OR_RETURN(options, loaders::Resolve(std::move(options)));
   loaders::Format format{.name = sequences ? "sequence examples" : "examples",
-                         .open = OpenTfRecords};
+                         .open = OpenTfRecords,
+                         .has_ranges = true};
   const bool inferred = selection.schema.empty() && selection.is_incomplete();
   if (inferred) {
     FL_ASSIGN_OR_RETURN(format.schema, Infer(options));

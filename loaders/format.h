@@ -42,6 +42,7 @@ struct Format {
   std::string settings;
 
   OpenCursor open;
+  bool has_ranges = false;  // Whether `open` heeds CursorOptions::range.
   bool has_keys = false;
   bool one_record_a_file = false;
 

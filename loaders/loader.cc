@@ -92,10 +92,14 @@ int64_t FreshSeed() {
 
 class DatasetLoader : public Loader {
  public:
-  DatasetLoader(LoaderOptions options, Format format)
-      : given_{std::move(options), std::move(format)} {}
+  static StatusOr<LoaderPtr> Create(Plan plan) {
+    const int64_t seed = plan.options.seed ? *plan.options.seed : FreshSeed();
+    auto loader = std::make_unique<DatasetLoader>(std::move(plan));
+    FL_RETURN_IF_ERROR(loader->Open(seed, nullptr));
+    return loader;
+  }
 
-  Status Start() { return Open(given_.options.seed ? *given_.options.seed : FreshSeed(), nullptr); }
+  explicit DatasetLoader(Plan plan) : given_(std::move(plan)) {}
 
   const std::vector<ColumnInfo>& columns() const override { return given_.format.columns; }
   const std::vector<std::string>& files() const override { return given_.options.files; }
@@ -115,6 +119,17 @@ class DatasetLoader : public Loader {
       next += columns()[i].ragged_rank;
     }
     return found;
+  }
+
+  StatusOr<LoaderPtr> ForRange(std::string path, ByteRange range) const override {
+    if (!given_.format.has_ranges) {
+      return errors::Unimplemented("the ", given_.format.name, " loader has no byte ranges");
+    }
+    Plan part{given_.options, given_.format, range};
+    part.options.files = {std::move(path)};
+    part.options.shard_index = 0;
+    part.options.shard_count = 1;
+    return Create(std::move(part));
   }
 
   StatusOr<std::string> Save() override {
@@ -177,9 +192,7 @@ class DatasetLoader : public Loader {
 }  // namespace
 
 StatusOr<LoaderPtr> MakeLoader(LoaderOptions options, Format format) {
-  auto loader = std::make_unique<DatasetLoader>(std::move(options), std::move(format));
-  FL_RETURN_IF_ERROR(loader->Start());
-  return loader;
+  return DatasetLoader::Create({std::move(options), std::move(format)});
 }
 
 }  // namespace feedline::loaders

@@ -11,6 +11,7 @@
 
 #include "feedline/datasets/dataset.h"
 #include "feedline/formats/schema/schema.h"
+#include "feedline/formats/record_cursor.h"
 
 namespace feedline {
 
@@ -39,7 +40,7 @@ struct LoaderOptions {
   std::function<void(std::string_view)> warn = Warn;
   // 0 means one a core.
   int threads = 0;
-  // Null means the local one.
+  // Null means DefaultFileSystem().
   std::shared_ptr<FileSystem> file_system;
 };
 
@@ -91,6 +92,10 @@ class Loader {
 
   // How many damaged ranges have been skipped, those met in reading ahead included.
   virtual int64_t skipped() const = 0;
+
+  // A new loader with the same columns and options, of one range of one file. It is never sharded.
+  // UNIMPLEMENTED unless this one reads TFRecord, fixed-length or line files.
+  virtual StatusOr<std::unique_ptr<Loader>> ForRange(std::string path, ByteRange range) const = 0;
 
   // The same batches, to build on. An element has each column's values and then its row splits.
   virtual Dataset dataset() const = 0;

@@ -1,5 +1,7 @@
 #include "feedline/loaders/record_file.h"
 
+#include <algorithm>
+
 #include "feedline/formats/tfrecord.h"
 
 namespace feedline {
@@ -7,15 +9,14 @@ namespace {
 
 // Follows intact headers from the last of `offsets`, for as long as their frames end within `size`.
 Status WalkHeaders(InputFile& file, uint64_t size, std::vector<uint64_t>& offsets) {
-  constexpr size_t kBlockBytes = 64 << 10;
-  std::string block(kBlockBytes, '\0');
+  std::string block(std::max<size_t>(64 << 10, file.preferred_read_bytes()), '\0');
   uint64_t block_begin = 0;
   uint64_t block_end = 0;
   uint64_t last_length = 0;
   for (uint64_t at = offsets.back(); size - at >= tfrecord::kFramingBytes;) {
     if (at + tfrecord::kHeaderBytes > block_end) {
       // After a large record another is likely, and then only its header is worth reading.
-      const size_t wanted = last_length > kBlockBytes / 8 ? tfrecord::kHeaderBytes : kBlockBytes;
+      const size_t wanted = last_length > block.size() / 8 ? tfrecord::kHeaderBytes : block.size();
       FL_ASSIGN_OR_RETURN(const size_t count, ReadFully(file, at, {block.data(), wanted}));
       block_begin = at;
       block_end = at + count;
@@ -85,6 +86,7 @@ StatusOr<std::string> RecordFile::Read(int64_t index) const {
     return fail(fits);
   }
   std::string frame(length, '\0');
+  file_->ExpectEnd(begin + length);
   FL_ASSIGN_OR_RETURN(const size_t count, ReadFully(*file_, begin, frame));
   if (count < length || tfrecord::ParseHeader(frame) != payload) {
     return fail(errors::DataLoss("the file has changed since it was opened"));

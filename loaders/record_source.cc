@@ -10,8 +10,12 @@ namespace {
 constexpr size_t kChunkRows = 1024;
 constexpr int64_t kOriginWidth = sizeof(Origin) / sizeof(int64_t);
 
-// Files are dealt out whole for as long as every shard gets one. Each of the rest is read by all
-// shards, which keep every n-th record. Neither depends on a seed.
+// Finding the ends of a range takes about a megabyte of reading, so less is not worth splitting.
+constexpr uint64_t kSmallestRange = 1 << 20;
+
+// Files are dealt out whole for as long as every shard gets one. Each of the rest is split into a
+// byte range for each shard or, if it is small or cannot be split, read by all shards, which keep
+// every n-th record. None of this depends on a seed. Saved state relies on it, so it must not change.
 struct Share {
   int64_t file;
   bool whole;
@@ -51,7 +55,8 @@ class RecordSource : public datasets::Stage {
     do {
       FL_RETURN_IF_ERROR(error_);
       FL_RETURN_IF_ERROR(interruption.Check());
-      const StatusOr<bool> found = files_.Read(kChunkRows, batch_);
+      const StatusOr<bool> found = files_.Read(interruption, kChunkRows, batch_);
+      if (interruption.happened()) return found;
       if (!found.ok()) return error_ = datasets::Recurring(found.status());
       if (!*found) return false;
       MakeChunk(element);
@@ -60,7 +65,7 @@ class RecordSource : public datasets::Stage {
   }
 
  private:
-  StatusOr<CursorPtr> Open(int64_t share, const RecordPosition& start) const {
+  StatusOr<CursorPtr> Open(int64_t share, const RecordPosition& start) {
     const LoaderOptions& options = plan_->options;
     const std::string& path = options.files[shares_[share].file];
     if (pass_ > 0) {
@@ -69,10 +74,21 @@ class RecordSource : public datasets::Stage {
         return errors::FailedPrecondition(Quote(path), " is a pipe, which gives only one epoch");
       }
     }
-    return plan_->format.open(*options.file_system, path,
-                              {.compression = options.compression,
-                               .start = start,
-                               .on_damage = plan_->damage ? plan_->damage->handler() : nullptr});
+    CursorOptions wanted{.compression = options.compression,
+                         .start = start,
+                         .on_damage = plan_->damage ? plan_->damage->handler() : nullptr,
+                         .range = plan_->range};
+    FL_ASSIGN_OR_RETURN(CursorPtr cursor, plan_->format.open(*options.file_system, path, wanted));
+    stride_ = shares_[share].whole ? 1 : options.shard_count;
+    if (stride_ == 1 || !cursor->splittable()) return cursor;
+    const uint64_t range_bytes = cursor->position().file->size / options.shard_count;
+    if (range_bytes < kSmallestRange) return cursor;
+    wanted.range.begin = range_bytes * options.shard_index;
+    if (options.shard_index + 1 < options.shard_count) {
+      wanted.range.end = wanted.range.begin + range_bytes;
+    }
+    stride_ = 1;
+    return plan_->format.open(*options.file_system, path, wanted);
   }
 
   void MakeChunk(TensorList& element) const {
@@ -80,7 +96,7 @@ class RecordSource : public datasets::Stage {
     const int64_t read = std::ssize(batch_);
     const int64_t first_index = files_.next_index() - read;
     // The file's number staggers the shards, so that the first does not get every odd record out.
-    const int64_t step = share.whole ? 1 : plan_->options.shard_count;
+    const int64_t step = stride_;
     const int64_t lag = (plan_->options.shard_index - first_index - share.file) % step;
     const int64_t first = lag < 0 ? lag + step : lag;
     const int64_t rows = first < read ? (read - first - 1) / step + 1 : 0;
@@ -139,6 +155,7 @@ class RecordSource : public datasets::Stage {
   std::vector<Share> shares_;  // In the order of this pass.
   datasets::FileSequence files_;
   int64_t pass_ = 0;
+  int64_t stride_ = 1;  // Of the open file, this shard keeps one record in so many.
   RecordBatch batch_;
   Status error_;
 };

@@ -42,6 +42,7 @@ StatusOr<TensorList> AsBytes(int64_t record_bytes, const Records& records) {
 StatusOr<LoaderPtr> ReadRecords(LoaderOptions options) {
   return Load(std::move(options), {.name = "records",
                                    .open = OpenTfRecords,
+ .has_ranges = true,
                                    .columns = {{"record"}},
                                    .decode = AsTheyAre,
                                    .decode_in_parallel = false});
@@ -57,6 +58,7 @@ StatusOr<LoaderPtr> ReadLines(LoaderOptions options, int64_t header_lines) {
   return Load(std::move(options), {.name = "lines",
                                    .settings = Cat("header_lines=", header_lines),
                                    .open = open,
+ .has_ranges = true,
                                    .columns = {{"line"}},
                                    .decode = AsTheyAre,
                                    .decode_in_parallel = false});
@@ -73,6 +75,7 @@ StatusOr<LoaderPtr> ReadFixedLength(LoaderOptions options, const FixedLengthLayo
        .settings = Cat("record_bytes=", layout.record_bytes, " header_bytes=", layout.header_bytes,
                        " footer_bytes=", layout.footer_bytes, " hop_bytes=", layout.hop_bytes),
        .open = open,
+ .has_ranges = true,
        .columns = {{"record", DT_UINT8, 0, {layout.record_bytes}}},
        .decode = std::bind_front(AsBytes, layout.record_bytes)});
 }

@@ -14,6 +14,8 @@ namespace feedline::loaders {
 struct Plan {
   LoaderOptions options;
   Format format;
+  // The part of each file that is read.
+  ByteRange range;
   // Null unless damage is skipped.
   std::shared_ptr<DamageBudget> damage;
 

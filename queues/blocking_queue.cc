@@ -335,11 +335,6 @@ Status BlockingQueue::ClosedError() const {
   return errors::Cancelled(key(), " is closed");
 }
 
-bool BlockingQueue::HasRoom(int64_t slack) const {
-  const std::lock_guard lock(mutex_);
-  return HasRoomLocked(slack);
-}
-
 int64_t BlockingQueue::size() const {
   const std::lock_guard lock(mutex_);
   return SizeLocked();

@@ -33,7 +33,6 @@ class BlockingQueue final : public Queue {
   int64_t size() const override;
   bool closed() const override;
 
-  bool HasRoom(int64_t slack) const override;
   void AwaitRoom(int64_t slack, WaitSite& site) override;
   void Finish(const Status& cause) override;
   void AdmitOnDemand() override;

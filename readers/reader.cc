@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "feedline/queues/queue.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline {
 
@@ -81,9 +82,9 @@ Status Reader::ReadLocked(Queue& names, size_t limit, ReadMode mode, WaitSite& s
       FL_RETURN_IF_ERROR(TakeRecordsLocked(limit, mode, out));
       if (out.batch.size() > 0) return OkStatus();
     } else if (!next_names_.empty()) {
-      std::string name = std::move(next_names_.front());
-      next_names_.pop_front();
-      FL_RETURN_IF_ERROR(OpenLocked(std::move(name), {}));
+      const Status opened = OpenLocked(next_names_.front(), {});
+      if (!IsInterruption(opened)) next_names_.pop_front();
+      FL_RETURN_IF_ERROR(opened);
     } else if (turn == nullptr) {
       turn = std::make_unique<Turn>(*this, names, site.waker);
       turn->asleep = !line_.empty();

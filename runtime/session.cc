@@ -83,7 +83,7 @@ StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const Graph> 
     return errors::InvalidArgument("expected a max_chunk_rows of at least 1, found ",
                                    options.max_chunk_rows);
   }
-  if (options.file_system == nullptr) options.file_system = LocalFileSystem();
+  if (options.file_system == nullptr) options.file_system = DefaultFileSystem();
   return std::unique_ptr<Session>(new EngineSession(std::move(graph), kernels, std::move(options)));
 }
 

@@ -39,7 +39,7 @@ struct SessionOptions {
   bool fuse = true;
   // The most rows in a chunk. Chunks are smaller where rows are large or slow.
   int max_chunk_rows = 512;
-  // Null means the local one.
+  // Null means DefaultFileSystem().
   std::shared_ptr<FileSystem> file_system = nullptr;
 };
 
@@ -50,6 +50,7 @@ struct RunOptions {
   // CANCELLED once a stop is requested.
   std::stop_token stop = {};
   // Asked about twenty times a second, on the calling thread, while the Run waits. True cancels it.
+  // It must not call the session.
   std::function<bool()> interrupted = nullptr;
 };
 

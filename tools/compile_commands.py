@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Flags that only GCC knows, and flags that name an output (with the number of words to drop).
 _DROPPED = {"-fno-canonical-system-headers": 1, "-Wno-restrict": 1, "-MD": 1, "-MF": 2, "-o": 2}
+_DROPPED["-include"] = 2  # Clang cannot read a header that GCC has precompiled.
 
 
 def _bazel(*arguments: str) -> str:

@@ -61,3 +61,13 @@ need_venv() {
     "python3-dev /usr/include/python3*/Python.h" "python3-venv /usr/lib/python3*/ensurepip")
   python3 -m venv --clear "$1" || die "Could not make a virtual environment in $1."
 }
+
+# need_python_packages FOLDER REQUIREMENT...: a virtual environment there that has them.
+need_python_packages() {
+  local venv=$1
+  shift
+  [[ $(cat "$venv/installed" 2>/dev/null) != "$*" ]] || return 0
+  need_venv "$venv"
+  "$venv/bin/pip" install -q --disable-pip-version-check --no-compile "$@" || die "Could not install $*."
+  echo "$*" >"$venv/installed"
+}

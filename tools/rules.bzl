@@ -37,30 +37,41 @@ def _check_layer(name, deps):
 def _include_folder():
     return ("feedline/" + native.package_name()).rstrip("/")
 
-def feedline_library(name, copts = [], **kwargs):
+def _compiled(copts, deps):
+    """The copts and deps of a target, with a precompiled header where that is turned on."""
+    header = "test_headers" if native.package_name().startswith("tests") else "library_headers"
+    turned_on = Label("//tools:precompile")
+    if copts:  # Clang refuses a header that was compiled with other options.
+        return {"copts": _COPTS + copts, "deps": deps}
+    return {
+        "copts": _COPTS + select({
+            turned_on: ["-include", "$(BINDIR)/tools/{}.h".format(header)],
+            "//conditions:default": [],
+        }),
+        "deps": deps + select({turned_on: [Label("//tools:" + header)], "//conditions:default": []}),
+    }
+
+def feedline_library(name, copts = [], deps = [], **kwargs):
     """A cc_library whose `hdrs` are included as "feedline/<package>/<file>"."""
-    _check_layer(name, kwargs.get("deps", []))
+    _check_layer(name, deps)
     native.cc_library(
         name = name,
-        copts = _COPTS + copts,
         include_prefix = _include_folder(),
         linkstatic = True,
-        **kwargs
+        **(_compiled(copts, deps) | kwargs)
     )
 
-def feedline_binary(name, copts = [], **kwargs):
+def feedline_binary(name, copts = [], deps = [], **kwargs):
     """A cc_binary."""
-    native.cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+    native.cc_binary(name = name, **(_compiled(copts, deps) | kwargs))
 
 def feedline_test(name, copts = [], deps = [], size = "small", **kwargs):
     """A cc_test with GoogleTest's main() and GoogleMock. Tag it "tsan" or "asan" to add those runs."""
     native.cc_test(
         name = name,
         size = size,
-        copts = _COPTS + copts,
         linkstatic = True,
-        deps = deps + [Label("//third_party:gtest")],
-        **kwargs
+        **(_compiled(copts, deps + [Label("//third_party:gtest")]) | kwargs)
     )
 
 def feedline_generate(name, tool, outs, args, srcs = [], **kwargs):

@@ -20,7 +20,7 @@ class CountCommand final : public Command {
   StatusOr<int> Run(Output& out) override {
     FL_ASSIGN_OR_RETURN(const std::vector<std::string> paths, inputs_.Expand());
     int64_t total = 0;
-    ScanSteps steps{.work = [](const Piece&) { return Outcome(); }};
+    ScanSteps steps;
     steps.on_file_end = [&](const std::string& path, int64_t records, const Status& fault) {
       if (!fault.ok()) return fault;
       total += records;

@@ -33,7 +33,7 @@ Status Inputs::Check() const {
 }
 
 StatusOr<std::vector<std::string>> Inputs::Expand() const {
-  return ExpandPatterns(*LocalFileSystem(), names_);
+  return ExpandPatterns(*DefaultFileSystem(), names_);
 }
 
 Status Inputs::Scan(const std::vector<std::string>& paths, ScanSteps steps, Output& out) {
@@ -51,7 +51,7 @@ Status Inputs::Scan(const std::vector<std::string>& paths, ScanSteps steps, Outp
   });
   if (skip_damage_.value_or(0) != 0) steps.on_damage = budget.handler();
 
-  Status status = ScanFiles(*LocalFileSystem(), paths, options, steps);
+  Status status = ScanFiles(*DefaultFileSystem(), paths, options, steps);
   progress_.Erase();
   if (budget.ranges() > 0 && !out.reader_has_gone()) {
     Report(Cat("skipped ", Counted(budget.ranges(), "damaged range")));

@@ -11,6 +11,7 @@
 #include "feedline/formats/tfrecord.h"
 #include "feedline/io/byte_stream.h"
 #include "feedline/runtime/worker_pool.h"
+#include "feedline/cli/records/intact_start.h"
 
 namespace feedline::cli {
 namespace {
@@ -30,6 +31,7 @@ struct Slot {
 // A file that has been started and is not wholly delivered.
 struct Lane {
   const std::string& path;
+  RecordPosition start;
   bool is_pipe = false;
   CursorPtr cursor = nullptr;  // Belongs to the worker that has set `busy`.
   bool busy = false;
@@ -44,13 +46,14 @@ class Scan {
  public:
   Scan(FileSystem& files, std::span<const std::string> paths, const ScanOptions& options,
        const ScanSteps& steps)
-      : files_(files), paths_(paths), options_(options), steps_(steps), pool_(options.threads) {
+      : files_(files), paths_(paths), options_(options), steps_(steps), starts_(paths.size()), pool_(options.threads) {
     for (const std::string& path : paths) {
       is_pipe_.push_back(files.Stat(path).value_or(FileInfo()).kind == FileInfo::Kind::kStream);
     }
   }
 
   Status Run() {
+    FL_RETURN_IF_ERROR(SkipIntactStarts());
     for (int i = 0; i < pool_.threads(); ++i) pool_.Post([this] { Work(); });
     Status status = DeliverAll();
     const Lock lock(mutex_);
@@ -62,9 +65,24 @@ class Scan {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  // Many files keep the cores busy by themselves.
+  Status SkipIntactStarts() {
+    if (steps_.work || pool_.threads() == 1 || std::ssize(paths_) > 2 * pool_.threads()) {
+      return OkStatus();
+    }
+    for (size_t i = 0; i < paths_.size(); ++i) {
+      const auto on_progress = [&](int64_t records) {
+        return options_.on_progress ? options_.on_progress(i, records_ + records) : OkStatus();
+      };
+      FL_ASSIGN_OR_RETURN(starts_[i], FindIntactStart(files_, paths_[i], options_.compression,
+                                                      options_.range_bytes, pool_, on_progress));
+      records_ += starts_[i].index;
+    }
+    return OkStatus();
+  }
+
   Status DeliverAll() {
     size_t files_done = 0;
-    int64_t records = 0;
     while (files_done < paths_.size()) {
       Lock lock(mutex_);
       may_deliver_.wait(lock, [&] {
@@ -77,8 +95,8 @@ class Scan {
         FL_ASSIGN_OR_RETURN(const Flow flow, std::exchange(slot.outcome->deliver, nullptr)());
         if (flow == Flow::kStop) break;
       }
-      records += slot.records;
-      if (options_.on_progress) FL_RETURN_IF_ERROR(options_.on_progress(files_done, records));
+      records_ += slot.records;
+      if (options_.on_progress) FL_RETURN_IF_ERROR(options_.on_progress(files_done, records_));
 
       lock.lock();
       Charge(lane, slot, 0);
@@ -119,7 +137,7 @@ class Scan {
         charged_ >= allowance() || (is_pipe_[started_] && !lanes_.empty())) {
       return nullptr;
     }
-    lanes_.push_back({.path = paths_[started_], .is_pipe = is_pipe_[started_]});
+    lanes_.push_back({.path = paths_[started_], .start = starts_[started_], .is_pipe = is_pipe_[started_]});
     ++started_;
     return unended_.emplace_back(&lanes_.back());
   }
@@ -140,14 +158,14 @@ class Scan {
     lane.busy = false;
     may_read_.notify_one();
     lock.unlock();
-    Outcome outcome = steps_.work(std::move(piece));
+    Outcome outcome = steps_.work ? steps_.work(std::move(piece)) : Outcome();
     lock.lock();
     Fill(lane, slot, std::move(outcome));
   }
 
   Status Read(Lane& lane, Piece& piece) {
     if (lane.cursor == nullptr) {
-      CursorOptions options{.compression = options_.compression};
+      CursorOptions options{.compression = options_.compression, .start = lane.start};
       if (steps_.on_damage) {
         options.on_damage = [this, &lane](const Damage& damage) { return PassOn(lane, damage); };
       }
@@ -202,6 +220,8 @@ class Scan {
   const ScanOptions& options_;
   const ScanSteps& steps_;
   std::vector<bool> is_pipe_;
+  std::vector<RecordPosition> starts_;
+  int64_t records_ = 0;  // Those delivered or passed over.
 
   std::mutex mutex_;
   std::condition_variable may_read_;

@@ -40,7 +40,8 @@ struct Outcome {
 // run on the calling thread, in the order of the files and of their bytes. An error from any of
 // them ends the scan.
 struct ScanSteps {
-  std::function<Outcome(Piece piece)> work;
+  // If null, the records are only checked and counted, which lets a large file be split.
+  std::function<Outcome(Piece piece)> work = nullptr;
   // If null, damage is a fault that ends its file.
   DamageHandler on_damage = nullptr;
   // `fault` says why the file could not be read to its end, if so. If null, that ends the scan.
@@ -51,6 +52,7 @@ struct ScanSteps {
 struct ScanOptions {
   Compression compression = Compression::kAuto;
   int threads = 0;  // 0 means one a core.
+  uint64_t range_bytes = 32 << 20;  // Of a file that is split.
   // Called on the calling thread after each delivery.
   std::function<Status(size_t files_done, int64_t records)> on_progress = nullptr;
 };

@@ -25,7 +25,7 @@ class VerifyCommand final : public Command {
   StatusOr<int> Run(Output& out) override {
     FL_ASSIGN_OR_RETURN(const std::vector<std::string> paths, inputs_.Expand());
     if (!schema_path_.empty()) {
-      FL_ASSIGN_OR_RETURN(const SchemaPtr schema, LoadSchema(*LocalFileSystem(), schema_path_));
+      FL_ASSIGN_OR_RETURN(const SchemaPtr schema, LoadSchema(*DefaultFileSystem(), schema_path_));
       StatusOr<Validator> validator = Validator::Create(*schema);
       FL_RETURN_IF_ERROR(WithContext(validator.status(), Quote(schema_path_)));
       validator_ = *std::move(validator);
@@ -46,7 +46,8 @@ class VerifyCommand final : public Command {
  private:
   Status Verify(const std::vector<std::string>& paths, Output& out) {
     const auto print = [&](std::string_view fault) { return inputs_.Print(Cat(fault, '\n'), out); };
-    ScanSteps steps{.work = [this](const Piece& piece) { return Judge(piece); }};
+    ScanSteps steps;
+    if (validator_) steps.work = [this](const Piece& piece) { return Judge(piece); };
     steps.on_damage = [&](const Damage& damage) {
       ++ranges_;
       return print(ToString(damage));
@@ -67,7 +68,6 @@ class VerifyCommand final : public Command {
   }
 
   Outcome Judge(const Piece& piece) {
-    if (!validator_) return {};
     Findings part =
         validator_->Judge(piece.records.values, [&](size_t row) { return piece.Describe(row); });
     const size_t bytes = part.bytes();

@@ -50,13 +50,20 @@ class RowCursor final : public StreamCursor {
         if (!blank) return true;
         in.Consume(end.newline + 1);
         Passed(0);
-      } else if (const size_t held = in.window().size();
-                 !in.Pull(2 * held + 1) && in.window().size() == held) {
+      } else if (!Widen()) {
         FL_RETURN_IF_ERROR(in.status());
         if (end.within_quotes) return errors::InvalidArgument("a quote opens and is never closed");
         return last_row_ready_ = !blank;
       }
     }
+  }
+
+  // Doubles the window, since a row is scanned from its start each time. False if nothing came.
+  bool Widen() {
+    const size_t held = bytes().window().size();
+    const size_t wanted = std::max(held + 1, std::min(2 * held, EnoughForOneRecord()));
+    while (bytes().window().size() < wanted && bytes().PullMore(EnoughForOneRecord())) continue;
+    return bytes().window().size() > held;
   }
 
   std::string Describe(int64_t /*index*/, uint64_t offset) const override {

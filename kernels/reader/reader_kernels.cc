@@ -3,6 +3,7 @@
 #include "feedline/kernels/reader/reader_kernel.h"
 #include "feedline/queues/queue.h"
 #include "feedline/readers/reader.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline {
 namespace {
@@ -44,6 +45,8 @@ Status Read(KernelContext& context, int64_t limit, ReadMode mode, Records& recor
     return reader.ok() ? names.status() : reader.status();
   }
   if (limit == 0) return OkStatus();
+  const auto check = [&] { return context.CheckInterrupted(); };
+  const ScopedInterruption interruption(check);
   return (*reader)->Read(**names, limit, mode, context.wait_site(), records);
 }
 

@@ -1,6 +1,6 @@
 """TensorFlow's queue-and-reader input runtime, without TensorFlow."""
 
-from feedline import errors
+from feedline import _fsspec, _native, errors
 from feedline._features import Feature
 from feedline._graph import Graph, load_graph
 from feedline._loader import DamageWarning, Loader
@@ -42,3 +42,5 @@ __all__ = [
     "read_records",
     "read_sequence_examples",
 ]
+
+_native.set_default_storage(_fsspec.FsspecStorage({}))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from feedline import _native
+from feedline._fsspec import storage_for
 from feedline._native import Graph as Graph
 
 
@@ -14,6 +15,7 @@ def load_graph(
     overrides: Mapping[str, Any] | None = None,
     *,
     skip_damage: int = 0,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Graph:
     """Loads a GraphDef, MetaGraphDef or SavedModel, binary or text, told apart by content.
 
@@ -23,17 +25,18 @@ def load_graph(
         overrides: New values for constants, by node name. They are converted as feeds are.
         skip_damage: How many damaged ranges each TFRecord reader may skip, or -1 for any number.
             Fetch "READER/ranges_skipped:0" for a reader's count.
+        storage_options: For fsspec, if `path` is a URL. A session has its own.
     """
     if isinstance(skip_damage, bool) or not -1 <= skip_damage < 2**63:
         raise ValueError(f"skip_damage must be a limit, or -1 for none, found {skip_damage}")
-    file = os.fsencode(path)
+    file, storage = os.fsencode(path), storage_for(storage_options)
     prefixes = {os.fsencode(old): os.fsencode(new) for old, new in (path_map or {}).items()}
     constants = {}
     if overrides:
         # Only the graph knows which type each value must have.
-        stored = _native.load_graph(file, {}, {}, 0)
+        stored = _native.load_graph(file, {}, {}, 0, storage)
         constants = {name: _constant(stored, name, value) for name, value in overrides.items()}
-    return _native.load_graph(file, prefixes, constants, skip_damage)
+    return _native.load_graph(file, prefixes, constants, skip_damage, storage)
 
 
 def _constant(graph: Graph, name: str, value: object) -> _native.OpaqueTensor | str:

@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypedDict, TypeVar
 
 from feedline import _native
 from feedline._features import Feature, type_name
+from feedline._fsspec import storage_for
 from feedline._ragged import Ragged
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -35,6 +36,7 @@ class Options(TypedDict, total=False):
     on_damage: Literal["raise", "skip"]
     threads: int | None
     max_skipped: int | None
+    storage_options: Mapping[str, Any] | None
 
 
 def integer(name: str, value: Any, lowest: int, highest: int = 2**63 - 1) -> int:
@@ -58,6 +60,7 @@ def native_options(
     on_damage: str = "raise",
     threads: int | None = None,
     max_skipped: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Checks the shared options, and gives them the form that the extension takes."""
     if shuffle is True:
@@ -83,6 +86,7 @@ def native_options(
         "skip_damage": on_damage == "skip",
         "threads": None if threads is None else integer("threads", threads, 1, 4096),
         "max_skipped": None if max_skipped is None else integer("max_skipped", max_skipped, 0),
+        "storage": storage_for(storage_options),
     }
 
 
@@ -184,6 +188,14 @@ class Loader(Generic[_Batch]):
         raise TypeError(
             "a loader cannot be pickled; pass on its state_dict(), or use feedline.torch.Dataset"
         )
+
+    def _for_range(self, path: str, begin: int, end: int) -> Loader[_Batch]:
+        """A loader with the same columns, of one byte range of one file."""
+        part: Loader[_Batch] = object.__new__(Loader)
+        vars(part).update(vars(self))
+        part._opened = self._core.for_range(os.fsencode(path), begin, end)
+        part._moved, part._ended = True, False
+        return part
 
     @property
     def _core(self) -> _native.Loader:

@@ -69,6 +69,7 @@ def read_examples(
     *,
     overrides: Mapping[str, Any] | None = None,
     max_skipped: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Loader[Columns]:
     """Batches of tf.train.Examples, as a dict of arrays and, where lengths vary, of Ragged.
 
@@ -87,6 +88,7 @@ def read_examples(
         threads: The default is one a core.
         overrides: Declares some features, as `features` does, and still reads all the others.
         max_skipped: How many damaged ranges may be skipped before that is an error.
+        storage_options: For fsspec, which reads the files that are named by URL.
     """
     options = native_options(
         files,
@@ -100,6 +102,7 @@ def read_examples(
         on_damage,
         threads,
         max_skipped,
+        storage_options,
     )
     return Loader("examples", options | _selection(features, schema, overrides), _by_name)
 

@@ -9,6 +9,7 @@ from typing import Any, overload
 
 from feedline import _native
 from feedline._features import TYPE_NUMBERS, encode_name
+from feedline._fsspec import storage_for
 from feedline._loader import Path
 
 
@@ -103,12 +104,12 @@ class RecordFile(Sequence[bytes]):
     """The records of a TFRecord file, by number. It needs no index file.
 
     Threads and forked children may share one, and it can be pickled. A compressed file is held in
-    memory.
+    memory. `storage_options` are for fsspec, if `path` is a URL.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._path = os.fsencode(path)
-        self._native = _native.RecordFile(self._path)
+    def __init__(self, path: Path, storage_options: Mapping[str, Any] | None = None) -> None:
+        self._path, self._storage_options = os.fsencode(path), storage_options
+        self._native = _native.RecordFile(self._path, storage_for(storage_options))
         self._size = self._native.size()
 
     def __len__(self) -> int:
@@ -129,4 +130,4 @@ class RecordFile(Sequence[bytes]):
         return self._native.read(number % self._size)
 
     def __reduce__(self) -> Any:
-        return type(self), (self._path,)
+        return type(self), (self._path, self._storage_options)

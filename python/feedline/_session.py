@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 from feedline import _native
+from feedline._fsspec import storage_for
 from feedline._graph import Graph
 
 _Key = TypeVar("_Key")
@@ -23,7 +24,8 @@ class Session:
         deterministic: Give one sequence whatever `threads` is, if the random ops are seeded.
         allow_writes: Let the graph write files.
         fuse: Let runners read ahead and work on chunks of rows.
-        allowed_folders: Refuse any path that leads outside these folders.
+        allowed_folders: Refuse any path that leads outside these folders, and any URL.
+        storage_options: For fsspec, which reads the files that are named by URL.
     """
 
     def __init__(
@@ -35,6 +37,7 @@ class Session:
         *,
         fuse: bool = True,
         allowed_folders: Iterable[str | os.PathLike[str]] | None = None,
+        storage_options: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(graph, Graph):
             raise TypeError(f"expected a graph from load_graph, found {type(graph).__name__}")
@@ -44,7 +47,7 @@ class Session:
             raise TypeError(f"allowed_folders must be a list, found {allowed_folders!r}")
         folders = None if allowed_folders is None else list(map(os.fsencode, allowed_folders))
         self._native = _native.Session(
-            graph, threads or 0, deterministic, allow_writes, fuse, folders
+            graph, threads or 0, deterministic, allow_writes, fuse, folders, storage_for(storage_options)
         )
         # From fetch names and feed names to the number of their plan and the types of the feeds.
         self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[int, list[int]]] = {}

@@ -7,7 +7,14 @@ py::str ToText(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 
+std::vector<std::string> ToStrings(py::handle items) {
+  std::vector<std::string> strings;
+  for (const py::handle item : items) strings.push_back(item.cast<std::string>());
+  return strings;
+}
+
 void Throw(const Status& status) {
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
   const py::object type = py::module_::import("feedline.errors")
                               .attr("exception_type_from_error_code")(status.raw_code());
   PyErr_SetObject(type.ptr(), ToText(FromAbsl(status.message())).ptr());

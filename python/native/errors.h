@@ -4,8 +4,10 @@
 
 #include <pybind11/pybind11.h>
 
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "feedline/io/status.h"
 
@@ -16,11 +18,14 @@ namespace py = pybind11;
 // A str, with any bytes that are not UTF-8 written as \xNN.
 py::str ToText(std::string_view text);
 
-// Requires an error.
+// From an iterable of bytes or str.
+std::vector<std::string> ToStrings(py::handle items);
+
+// Raises the error or, if a read has left one set, an exception such as KeyboardInterrupt.
 [[noreturn]] void Throw(const Status& status);
 
 inline void ThrowIfError(const Status& status) {
-  if (!status.ok()) Throw(status);
+  if (!status.ok() || PyErr_Occurred() != nullptr) Throw(status);
 }
 
 template <typename T>

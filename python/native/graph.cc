@@ -4,14 +4,15 @@
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
 #include "feedline/runtime/import/load_graph.h"
+#include "feedline/python/native/storage.h"
 
 namespace feedline::python {
 namespace {
 
 // `path_map` holds bytes. An override is a tensor, or text to be read as the constant's type.
 std::shared_ptr<Graph> Load(const std::string& path, const py::dict& path_map,
-                            const py::dict& overrides, int64_t skip_damage) {
-  LoadOptions options{.skip_damage = skip_damage};
+                            const py::dict& overrides, int64_t skip_damage, py::handle storage) {
+  LoadOptions options{.skip_damage = skip_damage, .file_system = FileSystemOf(storage)};
   for (const auto& [from, to] : path_map) {
     options.path_map[from.cast<std::string>()] = to.cast<std::string>();
   }

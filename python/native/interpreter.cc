@@ -3,13 +3,26 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <map>
+#include <thread>
 
 namespace feedline::python {
 namespace {
 
 int fork_count = 0;
 unsigned long main_thread = 0;  // NOLINT(google-runtime-int): Python's type for thread ids.
+
+std::atomic<int> gil_borrowers = 0;
+std::atomic<bool> gil_was_borrowed = false;
+std::atomic<bool> exiting = false;
+
+// Runs while Python still works, so that those who are in it can leave.
+void StopLendingGil() {
+  exiting = true;
+  const ReleasedGil released;
+  while (gil_borrowers > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
 
 auto& StoppedAtExit() {
   static auto* const stops = new std::map<const void*, std::function<void()>>;
@@ -32,8 +45,10 @@ void WatchForkAndExit() {
   main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<size_t>();
   pthread_atfork(nullptr, nullptr, [] {
     ++fork_count;
+    gil_borrowers = 0;
     main_thread = PyThread_get_thread_ident();
   });
+  py::module_::import("atexit").attr("register")(py::cpp_function(StopLendingGil));
   // After all Python code, so that atexit handlers can still take snapshots and daemon threads see
   // no error, but before the destructors of static objects that workers may use.
   Py_AtExit([] {
@@ -42,6 +57,17 @@ void WatchForkAndExit() {
 }
 
 ReleasedGil::~ReleasedGil() { TakeGil(state_); }
+
+BorrowedGil::BorrowedGil() {
+  gil_was_borrowed = true;
+  ++gil_borrowers;
+  if (!exiting || (internal::OnMainThread() && Py_IsInitialized() != 0)) state_ = PyGILState_Ensure();
+}
+
+BorrowedGil::~BorrowedGil() {
+  if (state_) PyGILState_Release(*state_);
+  --gil_borrowers;
+}
 
 std::function<bool()> ReleasedGil::SignalCheck() {
   if (!internal::OnMainThread()) return nullptr;
@@ -65,6 +91,13 @@ void RegisterForExit(const void* key, std::function<void()> stop) {
 }
 
 void UnregisterForExit(const void* key) { StoppedAtExit().erase(key); }
+
+// Python collects garbage on any thread, so this may be one of those that `destroy` waits for, or one
+// that serves their reads.
+void DestroySafely(std::function<void()> destroy) {
+  if (gil_was_borrowed && !OnMainThread()) return std::thread(std::move(destroy)).detach();
+  WithoutGil(destroy);
+}
 
 }  // namespace internal
 }  // namespace feedline::python

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <optional>
 
 #include "absl/cleanup/cleanup.h"
 #include "feedline/python/native/errors.h"
@@ -33,6 +34,21 @@ class ReleasedGil {
   bool raised_ = false;
 };
 
+// Takes the GIL on any thread, a worker included. False once the interpreter has begun to exit, when
+// taking it would end the thread.
+class BorrowedGil {
+ public:
+  BorrowedGil();
+  BorrowedGil(const BorrowedGil&) = delete;
+  BorrowedGil& operator=(const BorrowedGil&) = delete;
+  ~BorrowedGil();
+
+  explicit operator bool() const { return state_.has_value(); }
+
+ private:
+  std::optional<PyGILState_STATE> state_;
+};
+
 template <typename Function>
 auto WithoutGil(Function&& function) {
   const ReleasedGil released;
@@ -57,6 +73,8 @@ bool OnMainThread();
 // `stop` is called if the interpreter exits before Unregister. Both need the GIL.
 void RegisterForExit(const void* key, std::function<void()> stop);
 void UnregisterForExit(const void* key);
+// Calls `destroy`, which waits for threads, without the GIL.
+void DestroySafely(std::function<void()> destroy);
 }  // namespace internal
 
 // Owns, for a Python object, something that has threads and a Close() that stops them. It is closed
@@ -77,7 +95,7 @@ class Threaded {
   ~Threaded() {
     internal::UnregisterForExit(this);
     T* object = object_.release();
-    if (!inherited()) WithoutGil([object] { delete object; });
+    if (!inherited()) internal::DestroySafely([object] { delete object; });
   }
 
   // All methods need the GIL.

@@ -9,6 +9,8 @@
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
 #include "feedline/python/native/tensors.h"
+#include "feedline/python/native/storage.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline::python {
 namespace {
@@ -19,11 +21,18 @@ using Factory = std::function<StatusOr<LoaderPtr>(LoaderOptions)>;
 class SharedLoader {
  public:
   Status Open(const Factory& factory, LoaderOptions options) {
-    options.warn = [this](std::string_view message) {
-      const std::lock_guard lock(warnings_mutex_);
-      warnings_.emplace_back(message);
+    options.warn = [warnings = warnings_](std::string_view message) {
+      const std::lock_guard lock(warnings->mutex);
+      warnings->messages.emplace_back(message);
     };
     FL_ASSIGN_OR_RETURN(loader_, factory(std::move(options)));
+    return OkStatus();
+  }
+
+  // The two share their warnings.
+  Status OpenRange(SharedLoader& whole, const std::string& path, ByteRange range) {
+    warnings_ = whole.warnings_;
+    FL_ASSIGN_OR_RETURN(loader_, whole.With([&](Loader& loader) { return loader.ForRange(path, range); }));
     return OkStatus();
   }
 
@@ -37,10 +46,9 @@ class SharedLoader {
 
   StatusOr<bool> Next(Batch& batch, const std::function<bool()>& signalled) {
     using Clock = std::chrono::steady_clock;
-    constexpr auto kSignalInterval = std::chrono::milliseconds(50);  // Asking takes the GIL.
-    Clock::time_point asked = Clock::now();
+    Clock::time_point asked = Clock::now();  // Asking takes the GIL, so it is done seldom.
     const auto interrupted = [&] {
-      if (closing_ || !signalled || Clock::now() - asked < kSignalInterval) return closing_.load();
+      if (closing_ || !signalled || Clock::now() - asked < kInterruptionInterval) return closing_.load();
       asked = Clock::now();
       return signalled();
     };
@@ -48,8 +56,8 @@ class SharedLoader {
   }
 
   std::vector<std::string> TakeWarnings() {
-    const std::lock_guard lock(warnings_mutex_);
-    return std::exchange(warnings_, {});
+    const std::lock_guard lock(warnings_->mutex);
+    return std::exchange(warnings_->messages, {});
   }
 
   void Close() {
@@ -59,8 +67,12 @@ class SharedLoader {
   }
 
  private:
-  std::mutex warnings_mutex_;
-  std::vector<std::string> warnings_;
+  struct Warnings {
+    std::mutex mutex;
+    std::vector<std::string> messages;
+  };
+
+  std::shared_ptr<Warnings> warnings_ = std::make_shared<Warnings>();
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
   LoaderPtr loader_;
@@ -89,14 +101,8 @@ void Read(const py::dict& options, const char* name, Target& target) {
   if (options.contains(name) && !options[name].is_none()) target = options[name].cast<T>();
 }
 
-std::vector<std::string> Strings(py::handle items) {
-  std::vector<std::string> strings;
-  for (const py::handle item : items) strings.push_back(item.cast<std::string>());
-  return strings;
-}
-
 LoaderOptions ToLoaderOptions(const py::dict& given) {
-  LoaderOptions options{.files = Strings(given["files"])};
+  LoaderOptions options{.files = ToStrings(given["files"])};
   Read<int64_t>(given, "batch_size", options.batch_size);
   Read<int64_t>(given, "shuffle", options.shuffle);
   Read<int64_t>(given, "seed", options.seed);
@@ -108,6 +114,7 @@ LoaderOptions ToLoaderOptions(const py::dict& given) {
   Read<int64_t>(given, "max_skipped", options.max_skipped);
   Read<int>(given, "threads", options.threads);
   options.compression = ValueOrThrow(ParseCompression(given["compression"].cast<std::string>()));
+  options.file_system = FileSystemOf(given["storage"]);
   return options;
 }
 
@@ -137,7 +144,7 @@ FeatureSelection ToSelection(const py::dict& given) {
 }
 
 CsvOptions ToCsvOptions(const py::dict& given) {
-  CsvOptions csv{.names = Strings(given["names"])};
+  CsvOptions csv{.names = ToStrings(given["names"])};
   Read<char>(given, "delimiter", csv.delimiter);
   Read<char>(given, "decimal", csv.decimal);
   Read<std::string>(given, "encoding", csv.encoding);
@@ -172,15 +179,22 @@ std::unique_ptr<PyLoader> Create(const std::string& kind, const py::dict& given)
   return std::make_unique<PyLoader>(std::move(shared), "loader");
 }
 
+std::unique_ptr<PyLoader> ForRange(const PyLoader& self, const std::string& path, uint64_t begin,
+                                   uint64_t end) {
+  SharedLoader& whole = self.Get();
+  auto part = std::make_unique<SharedLoader>();
+  ThrowIfError(WithoutGil([&] { return part->OpenRange(whole, path, {begin, end}); }));
+  return std::make_unique<PyLoader>(std::move(part), "loader");
+}
+
 // Each column's values and then its row splits, or None at the end. No signal is looked for once a
 // batch has been taken, so an interruption cannot lose one here.
 py::object Next(const PyLoader& self) {
-  SharedLoader& shared = self.Get();
   Batch batch;
-  if (!ValueOrThrow(Interruptibly(
-          [&](const std::function<bool()>& signalled) { return shared.Next(batch, signalled); }))) {
-    return py::none();
-  }
+  const auto next = [&](SharedLoader& shared, const std::function<bool()>& signalled) {
+    return shared.Next(batch, signalled);
+  };
+  if (!ValueOrThrow(self.Wait(next))) return py::none();
   py::list arrays;
   for (Column& column : batch) {
     arrays.append(ToPython(std::move(column.values)));
@@ -241,17 +255,12 @@ py::list TakeWarnings(const PyLoader& self) {
   return warnings;
 }
 
-void Close(const PyLoader& self) {
-  if (self.inherited()) return;
-  SharedLoader& shared = self.Get();
-  WithoutGil([&] { shared.Close(); });
-}
-
 }  // namespace
 
 void BindLoaders(py::module_& module) {
   py::class_<PyLoader>(module, "Loader", py::module_local())
       .def(py::init(&Create))
+      .def("for_range", &ForRange)
       .def("columns", &Columns)
       .def("files", &Files)
       .def("schema", &Schema)
@@ -262,7 +271,7 @@ void BindLoaders(py::module_& module) {
       .def("skipped", &Skipped)
       .def("take_warnings", &TakeWarnings)
       .def("inherited", &PyLoader::inherited)
-      .def("close", &Close);
+      .def("close", &PyLoader::Close);
 }
 
 }  // namespace feedline::python

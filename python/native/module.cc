@@ -11,9 +11,10 @@ namespace feedline::python {
 namespace {
 
 int RunCommandLine(const py::list& words) {
-  std::vector<std::string> arguments;
-  for (const py::handle word : words) arguments.push_back(word.cast<std::string>());
-  return WithoutGil([&] { return cli::RunCommandLine(arguments); });
+  const std::vector<std::string> arguments = ToStrings(words);
+  const int status = WithoutGil([&] { return cli::RunCommandLine(arguments); });
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  return status;
 }
 
 }  // namespace
@@ -23,6 +24,7 @@ PYBIND11_MODULE(_native, module) {
   module.attr("__version__") = FEEDLINE_VERSION;
   module.def("run_command_line", &RunCommandLine);
   BindTensors(module);
+  BindStorage(module);
   BindGraph(module);
   BindSession(module);
   BindLoaders(module);

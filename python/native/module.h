@@ -7,6 +7,7 @@
 namespace feedline::python {
 
 void BindTensors(pybind11::module_& module);
+void BindStorage(pybind11::module_& module);
 void BindGraph(pybind11::module_& module);
 void BindSession(pybind11::module_& module);
 void BindLoaders(pybind11::module_& module);

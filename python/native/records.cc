@@ -7,6 +7,7 @@
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
 #include "feedline/runtime/tensor/tensor.h"
+#include "feedline/python/native/storage.h"
 
 namespace feedline::python {
 namespace {
@@ -16,7 +17,7 @@ class SharedWriter {
   SharedWriter(const std::string& path, const std::string& compression) {
     const Compression chosen = ValueOrThrow(ParseCompression(compression));
     writer_ = ValueOrThrow(
-        WithoutGil([&] { return TfRecordWriter::Create(*LocalFileSystem(), path, chosen); }));
+        WithoutGil([&] { return TfRecordWriter::Create(*DefaultFileSystem(), path, chosen); }));
   }
 
   void Write(const py::bytes& record) {
@@ -39,8 +40,15 @@ class SharedWriter {
   std::unique_ptr<TfRecordWriter> writer_;
 };
 
-RecordFile OpenRecordFile(const std::string& path) {
-  return ValueOrThrow(WithoutGil([&] { return RecordFile::Open(*LocalFileSystem(), path); }));
+RecordFile OpenRecordFile(const std::string& path, py::handle storage) {
+  const std::shared_ptr<FileSystem> files = FileSystemOf(storage);
+  return ValueOrThrow(WithoutGil([&] { return RecordFile::Open(*files, path); }));
+}
+
+bool CanSplit(const std::string& path, const std::string& compression, py::handle storage) {
+  const std::shared_ptr<FileSystem> files = FileSystemOf(storage);
+  const CursorOptions options{.compression = ValueOrThrow(ParseCompression(compression))};
+  return ValueOrThrow(WithoutGil([&] { return OpenTfRecords(*files, path, options); }))->splittable();
 }
 
 py::bytes ReadRecord(const RecordFile& file, int64_t index) {
@@ -96,6 +104,7 @@ void BindRecords(py::module_& module) {
       .def("write", &SharedWriter::Write)
       .def("flush", &SharedWriter::Flush)
       .def("close", &SharedWriter::Close);
+  module.def("can_split", &CanSplit);
   module.def("encode_example", &Encode);
 }
 

@@ -10,6 +10,7 @@
 #include "feedline/python/native/stats.h"
 #include "feedline/python/native/tensors.h"
 #include "feedline/runtime/graph/graph.h"
+#include "feedline/python/native/storage.h"
 
 namespace feedline::python {
 namespace {
@@ -57,15 +58,14 @@ auto With(const PySession& self, Function function) {
 
 std::unique_ptr<PySession> Create(const std::shared_ptr<Graph>& graph, int threads,
                                   bool deterministic, bool allow_writes, bool fuse,
-                                  const py::object& allowed_folders) {
+                                  const py::object& allowed_folders, py::handle storage) {
   SessionOptions options{.threads = threads,
                          .deterministic = deterministic,
                          .allow_writes = allow_writes,
-                         .fuse = fuse};
+                         .fuse = fuse,
+ .file_system = FileSystemOf(storage)};
   if (!allowed_folders.is_none()) {
-    std::vector<std::string> folders;
-    for (const py::handle folder : allowed_folders) folders.push_back(folder.cast<std::string>());
-    options.file_system = ValueOrThrow(ConfinedFileSystem(folders));
+    options.file_system = ValueOrThrow(ConfinedFileSystem(ToStrings(allowed_folders)));
   }
   auto session =
       ValueOrThrow(WithoutGil([&] { return Session::Create(graph, AllKernels(), options); }));

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "feedline/io/interruption.h"
+
 namespace feedline {
 namespace {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
-constexpr auto kPollInterval = 50ms;
 // How long nothing may move before a wait that only another thread could end counts as a stall.
 constexpr auto kPatience = 2s;
 constexpr auto kLongestTimeout = 24h * 365 * 100;
@@ -34,7 +35,7 @@ class CallerJob final : public Job {
 
   // The reasons to stop that can be checked under the scheduler's lock.
   Status Check(Clock::time_point now) const {
-    if (scheduler_.closed()) return errors::Cancelled("the session is closed");
+    FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
     if (options->stop.stop_requested()) return errors::Cancelled("the Run was cancelled");
     if (now < deadline) return OkStatus();
     return errors::DeadlineExceeded("the Run timed out after ",
@@ -42,9 +43,9 @@ class CallerJob final : public Job {
   }
 
   bool PollIsDue(Clock::time_point now) {
-    if (next_poll == Clock::time_point()) next_poll = now + kPollInterval;
+    if (next_poll == Clock::time_point()) next_poll = now + kInterruptionInterval;
     if (now < next_poll) return false;
-    next_poll = now + kPollInterval;
+    next_poll = now + kInterruptionInterval;
     return true;
   }
 
@@ -231,7 +232,7 @@ Status CallerSet::PauseBetweenRuns(Lock& lock) {
                                  "; try again when it has returned");
     }
     holding_back_ = true;
-    changed_.wait_for(lock, kPollInterval);
+    changed_.wait_for(lock, kInterruptionInterval);
   }
 }
 

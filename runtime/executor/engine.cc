@@ -50,13 +50,9 @@ Engine::Engine(std::shared_ptr<const Graph> graph, const KernelRegistry& kernels
       runners_(table_, scheduler_, options_, [this](int id) { return RunNode(id); }),
       callers_(scheduler_, runners_, environment_) {}
 
-Status Engine::CheckOpen() const {
-  return scheduler_.closed() ? errors::Cancelled("the session is closed") : OkStatus();
-}
-
 StatusOr<std::shared_ptr<const Callable>> Engine::Prepare(const Signature& signature) {
   const std::lock_guard control(control_);
-  FL_RETURN_IF_ERROR(CheckOpen());
+  FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
   auto found = prepared_.find(signature);
   if (found == prepared_.end()) {
     auto prepared = std::make_shared<Prepared>(id_, signature);
@@ -103,7 +99,7 @@ Status Engine::Run(const Callable& callable, std::span<const Tensor> feeds, Tens
 
 Status Engine::Activate(const Prepared& prepared) {
   const std::lock_guard control(control_);
-  FL_RETURN_IF_ERROR(CheckOpen());
+  FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
   if (runners_.started()) {
     FL_RETURN_IF_ERROR(
         CheckSupported(*graph_, prepared.compiled.nodes, runners_.infos(), table_.kernels()));
@@ -123,14 +119,14 @@ Status Engine::RunNode(int id) {
 
 Status Engine::StartQueueRunners() {
   const std::lock_guard control(control_);
-  FL_RETURN_IF_ERROR(CheckOpen());
+  FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
   ++epoch_;
   return runners_.Start();
 }
 
 Status Engine::ResetContainer(std::string_view container) {
   const std::lock_guard control(control_);
-  FL_RETURN_IF_ERROR(CheckOpen());
+  FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
   Lock lock = scheduler_.Acquire();
   scheduler_.Pause(lock);
   runners_.Deactivate(container, lock);
@@ -144,7 +140,7 @@ Status Engine::ResetContainer(std::string_view container) {
 
 StatusOr<State> Engine::Save() {
   const std::lock_guard control(control_);
-  FL_RETURN_IF_ERROR(CheckOpen());
+  FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
   State state = DescribeGraph(*graph_);
   Lock lock = scheduler_.Acquire();
   FL_RETURN_IF_ERROR(callers_.PauseBetweenRuns(lock));
@@ -170,7 +166,7 @@ Status Engine::Restore(std::string_view snapshot) {
 Status Engine::CloseIfUnused() {
   {
     const std::lock_guard control(control_);
-    FL_RETURN_IF_ERROR(CheckOpen());
+    FL_RETURN_IF_ERROR(scheduler_.CheckOpen());
     Lock lock = scheduler_.Acquire();
     if (runners_.started() || !callers_.empty(lock)) {
       return errors::FailedPrecondition("a snapshot can be restored only before the queue runners ",

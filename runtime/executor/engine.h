@@ -37,7 +37,6 @@ class Engine {
  private:
   class Prepared;
 
-  Status CheckOpen() const;
   Status Compile(const Signature& signature, CallerPlan& compiled);
   Status Activate(const Prepared& prepared);
   Status RunNode(int id);

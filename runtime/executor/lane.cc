@@ -28,9 +28,7 @@ class Lane::StepJob final : public Job {
   explicit StepJob(Lane& lane)
       : Job(lane.scheduler_, lane.driven() ? RunsOn::kDriver : RunsOn::kWorkers),
         step(*lane.plan_, lane.environment_, *this, true,
-             [this] {
-               return scheduler_.closed() ? errors::Cancelled("the session is closed") : OkStatus();
-             }),
+             [this] { return scheduler_.CheckOpen(); }),
         lane_(lane) {
     room.host = this;
   }

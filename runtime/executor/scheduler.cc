@@ -88,7 +88,7 @@ bool Scheduler::Drive(Lock& lock) {
 }
 
 void Scheduler::Pause(Lock& lock) {
-  AwaitUnpaused(lock);
+  changed_.wait(lock, [this] { return !paused_; });
   paused_ = true;
   AwaitRest(lock);
 }
@@ -98,16 +98,16 @@ void Scheduler::Unpause(Lock& /*lock*/) {
   changed_.notify_all();
 }
 
-void Scheduler::AwaitUnpaused(Lock& lock) {
-  changed_.wait(lock, [this] { return !paused_; });
-}
-
 void Scheduler::AwaitRest(Lock& lock) {
   Recruit(lock);
   Drive(lock);
   ++awaiting_rest_;
   changed_.wait(lock, [this] { return active_ == 0; });
   --awaiting_rest_;
+}
+
+Status Scheduler::CheckOpen() const {
+  return closed() ? errors::Cancelled("the session is closed") : OkStatus();
 }
 
 void Scheduler::Close(Lock& /*lock*/) { closed_.store(true, std::memory_order_relaxed); }

@@ -81,7 +81,6 @@ class Scheduler {
   void Pause(Lock& lock);
   void Unpause(Lock& lock);
   bool paused() const { return paused_; }
-  void AwaitUnpaused(Lock& lock);
   void AwaitRest(Lock& lock);
   bool at_rest() const { return active_ == 0; }
   // Grows whenever a job parks or finishes.
@@ -90,6 +89,7 @@ class Scheduler {
   // For good. Needs no lock to be read.
   void Close(Lock& lock);
   bool closed() const { return closed_.load(std::memory_order_relaxed); }
+  Status CheckOpen() const;
 
  private:
   void Activate(Job& job, Lock& lock, bool first_in_line);

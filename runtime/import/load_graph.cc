@@ -37,7 +37,7 @@ Status ReadInto(std::string_view bytes, Graph& graph) {
 StatusOr<std::shared_ptr<Graph>> LoadGraph(std::string_view path, const OpRegistry& ops,
                                            const LoadOptions& options) {
   const std::shared_ptr<FileSystem> files =
-      options.file_system ? options.file_system : LocalFileSystem();
+      options.file_system ? options.file_system : DefaultFileSystem();
   FL_ASSIGN_OR_RETURN(const std::string file, FindGraphFile(*files, std::string(path)));
   FL_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(*files, file, Limit::kGraphBytes));
   return LoadGraphFromBytes(bytes, ops, options, file);

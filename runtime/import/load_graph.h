@@ -30,7 +30,7 @@ struct LoadOptions {
   // How many damaged ranges each TFRecord reader may skip, or -1 for any number. Each reader then
   // has a node "READER/ranges_skipped" that counts them. Snapshots hold with and without this.
   int64_t skip_damage = 0;
-  // Where the graph is read from. Null means the local one.
+  // Where the graph is read from. Null means DefaultFileSystem().
   std::shared_ptr<FileSystem> file_system = nullptr;
 };
 

@@ -17,10 +17,8 @@ class Channel : public Resource {
  public:
   static constexpr std::string_view kKind = "queue";
 
-  // Whether a runner should produce more: the backlog is empty, or would be if the capacity were
-  // `slack` rows larger.
-  virtual bool HasRoom(int64_t slack) const = 0;
-  // Parks `site` until HasRoom(slack).
+  // Parks `site` until a runner should produce more: the backlog is empty, or would be if the
+  // capacity were `slack` rows larger.
   virtual void AwaitRoom(int64_t slack, WaitSite& site) = 0;
 
   // Closes the queue behind its backlog, without waiting. If `cause` is an error, the dequeues that

@@ -1,0 +1,8 @@
+"""Apache Beam sources that split TFRecord files. They need `pip install 'feedline[beam]'`.
+
+batches = pipeline | feedline.beam.ReadExamples("gs://bucket/train-*", schema="schema.pbtxt")
+"""
+
+from feedline.beam._transforms import ReadExamples, ReadRecords, ReadSequenceExamples
+
+__all__ = ["ReadExamples", "ReadRecords", "ReadSequenceExamples"]

@@ -1,0 +1,110 @@
+"""The splittable DoFn.
+
+A file is cut into blocks of equal size, and a restriction owns the blocks that start in it. Each
+block is claimed and then read as a byte range, so any split of the offsets gives each record once.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+from apache_beam.io.restriction_trackers import OffsetRange, OffsetRestrictionTracker
+from apache_beam.metrics import Metrics
+from apache_beam.utils.shared import Shared
+
+from feedline import _native
+from feedline._loader import Loader
+from feedline._ragged import Ragged
+from feedline._readers import read_records
+from feedline.beam._storage import BeamStorage
+
+# A block costs about 2 MiB of extra reading, and is the least that a runner can move elsewhere.
+_LARGEST_BLOCK = 16 << 20
+_BLOCKS_IN_A_SPLIT = 4
+_NO_END = 2**64 - 1
+
+
+class InputFile(NamedTuple):
+    path: str
+    size: int  # At least 1, so that an empty file too has a block.
+    block_bytes: int
+
+
+def list_files(patterns: list[str], compression: str, split_bytes: int) -> Iterator[InputFile]:
+    storage = BeamStorage()
+    options: Any = {"storage_options": storage}
+    block_bytes = max(1, min(_LARGEST_BLOCK, split_bytes // _BLOCKS_IN_A_SPLIT))
+    with read_records(patterns, **options) as loader:
+        paths = loader.files
+    for path in paths:
+        size = storage.look_up(path).size or 1
+        splits = size > block_bytes and _native.can_split(os.fsencode(path), compression, storage)
+        yield InputFile(path, size, block_bytes if splits else size)
+
+
+def _count_rows(batch: Any) -> int:
+    if isinstance(batch, Ragged):
+        return batch.num_rows
+    if isinstance(batch, tuple):
+        return max(map(_count_rows, batch))
+    if isinstance(batch, dict):
+        return next(map(_count_rows, batch.values()), 0)
+    return len(batch)
+
+
+class _Offsets(beam.RestrictionProvider):  # type: ignore[misc, unused-ignore]
+    def __init__(self, split_bytes: int) -> None:
+        self._split_bytes = split_bytes
+
+    def initial_restriction(self, element: InputFile) -> OffsetRange:
+        return OffsetRange(0, element.size)
+
+    def create_tracker(self, restriction: OffsetRange) -> OffsetRestrictionTracker:
+        return OffsetRestrictionTracker(restriction)
+
+    def restriction_size(self, element: InputFile, restriction: OffsetRange) -> int:
+        return int(restriction.size())
+
+    def split(self, element: InputFile, restriction: OffsetRange) -> Iterator[OffsetRange]:
+        step = max(1, self._split_bytes // element.block_bytes) * element.block_bytes
+        for begin in range(restriction.start, restriction.stop, step):
+            yield OffsetRange(begin, min(begin + step, restriction.stop))
+
+
+class ReadBlocks(beam.DoFn, _Offsets):  # type: ignore[misc, unused-ignore]
+    """`open_loader(path)` is called once a process, and its loader lends its columns to all blocks.
+
+    `elements` gives the outputs for one batch.
+    """
+
+    def __init__(
+        self,
+        open_loader: Callable[[str], Loader[Any]],
+        elements: Callable[[Any], Iterable[Any]],
+        split_bytes: int,
+    ) -> None:
+        beam.DoFn.__init__(self)
+        _Offsets.__init__(self, split_bytes)
+        self._open_loader, self._elements = open_loader, elements
+        self._shared = Shared()
+        self._loader: Loader[Any] | None = None
+        self._records = Metrics.counter("feedline", "records")
+        self._bytes = Metrics.counter("feedline", "bytes")
+        self._skipped = Metrics.counter("feedline", "skipped_ranges")
+
+    def process(self, file: InputFile, tracker: Any = beam.DoFn.RestrictionParam()) -> Any:  # noqa: B008
+        if self._loader is None:
+            self._loader = self._shared.acquire(lambda: self._open_loader(file.path))
+        begin = -(-tracker.current_restriction().start // file.block_bytes) * file.block_bytes
+        while tracker.try_claim(begin):
+            end = min(begin + file.block_bytes, file.size)
+            with self._loader._for_range(file.path, begin, end if end < file.size else _NO_END) as part:
+                for batch in part:
+                    self._records.inc(_count_rows(batch))
+                    yield from self._elements(batch)
+                self._skipped.inc(part.skipped)
+            self._bytes.inc(end - begin)
+            begin += file.block_bytes

@@ -1,0 +1,57 @@
+"""A pipe that stays silent holds up nothing but its own data."""
+
+import gzip
+import os
+import signal
+
+import feedline
+import pytest
+from feedline import errors
+from support import frame, pipeline
+
+
+@pytest.fixture
+def fifo(tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    return tmp_path / "fifo"
+
+
+@pytest.mark.parametrize("has_writer", [False, True])
+def test_a_session_closes(open_session, fifo, has_writer):
+    writers = [os.open(fifo, os.O_RDWR)] if has_writer else []
+    session = open_session(pipeline([fifo], 1))
+    session.start_queue_runners()
+    with pytest.raises(errors.DeadlineExceededError):
+        session.run("batch:0", timeout=0.1)
+    session.close()
+    for writer in writers:
+        os.close(writer)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("sent", [0, 3, 30])
+def test_an_interrupted_loader_goes_on(fifo, pack, sent):
+    records = [b"record %d" % number for number in range(50)]
+    data = pack(b"".join(map(frame, records)))
+    writer = os.open(fifo, os.O_RDWR)
+    os.write(writer, data[:sent])
+    loader = feedline.read_records(fifo)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    with pytest.raises(KeyboardInterrupt):
+        next(loader)
+    signal.signal(signal.SIGALRM, before)
+    os.write(writer, data[sent:])
+    keeper = os.open(fifo, os.O_RDONLY)  # The data stays in the pipe while someone has it open.
+    if sent == 0:
+        signal.signal(signal.SIGALRM, lambda *_: os.close(writer))
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+    else:
+        os.close(writer)
+    assert next(loader).tolist() == records
+    signal.signal(signal.SIGALRM, before)
+    os.close(keeper)

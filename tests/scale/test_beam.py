@@ -1,0 +1,149 @@
+"""feedline.beam on Beam's FnApiRunner, which needs no download."""
+
+import collections
+import json
+import os
+import time
+from pathlib import Path
+
+import apache_beam as beam
+import feedline
+import feedline.beam
+import pytest
+from apache_beam.metrics import MetricsFilter
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.portability.fn_api_runner import fn_runner
+from support import frame
+
+COUNT = 4000
+
+
+def write(path, records, compression=None):
+    with feedline.RecordWriter(path, compression) as writer:
+        for record in records:
+            writer.write(record)
+    return path
+
+
+def example(number):
+    # The payload holds a whole frame, which no split may take for a record.
+    tags = [frame(b"inner")] * (number % 3)
+    return feedline.encode_example({"id": number, "tags": tags, "xy": [0.5, 1.5]})
+
+
+def run(tmp_path, source, describe, processes=0):
+    """The JSON of `describe` of each element, and feedline's counters."""
+    parallel = {"direct_num_workers": processes, "direct_running_mode": "multi_processing"}
+    options = PipelineOptions([], **(parallel if processes else {}))
+    pipeline = beam.Pipeline(runner=fn_runner.FnApiRunner(), options=options)
+    (
+        pipeline
+        | "Source" >> source
+        | beam.Map(lambda element: json.dumps(describe(element)))
+        | beam.io.WriteToText(str(tmp_path / "out"))
+    )
+    result = pipeline.run()
+    result.wait_until_finish()
+    counters = result.metrics().query(MetricsFilter().with_namespace("feedline"))["counters"]
+    lines = [line for path in tmp_path.glob("out-*") for line in path.read_text().splitlines()]
+    return list(map(json.loads, lines)), {each.key.metric.name: each.result for each in counters}
+
+
+def test_one_file_over_two_processes_with_splits_in_mid_read(tmp_path):
+    path = write(tmp_path / "data", map(example, range(COUNT)))
+    started, resplits = str(tmp_path / "started"), []
+
+    def describe(batch):
+        open(f"{started}-{os.getpid()}", "w").close()
+        time.sleep(0.02)
+        return [os.getpid(), batch["id"].tolist()]
+
+    def split_what_is_being_read(elements):
+        if elements == 0 or resplits:
+            return
+        deadline = time.monotonic() + 120
+        while len(list(tmp_path.glob("started-*"))) < 2 and time.monotonic() < deadline:
+            yield None
+            time.sleep(0.01)
+        for fraction in 0.4, 0.0:
+            if (result := (yield fraction)) and result.residual_roots:
+                resplits.append(result)
+
+    source = feedline.beam.ReadExamples(path, batch_size=20, split_bytes=path.stat().st_size // 2 + 9)
+    with fn_runner.split_manager("Source/Read", split_what_is_being_read):
+        batches, counters = run(tmp_path, source, describe, processes=2)
+
+    assert resplits, "no restriction was split while it was being read"
+    assert len({process for process, _ in batches} - {os.getpid()}) == 2
+    assert sorted(number for _, numbers in batches for number in numbers) == list(range(COUNT))
+    assert (counters["records"], counters["bytes"]) == (COUNT, path.stat().st_size)
+
+
+def test_records_of_plain_compressed_and_empty_files(tmp_path):
+    records = [example(number) for number in range(300)]
+    write(tmp_path / "in-0", records[:200])
+    write(tmp_path / "in-1", records[200:], "gzip")
+    write(tmp_path / "in-2", [])
+    source = feedline.beam.ReadRecords(str(tmp_path / "in-*"), split_bytes=1000)
+    found, counters = run(tmp_path, source, bytes.hex)
+    assert collections.Counter(found) == collections.Counter(map(bytes.hex, records))
+    assert counters["records"] == 300
+
+
+def test_damage_fails_the_pipeline_or_is_counted(tmp_path):
+    path = write(tmp_path / "data", [b"%04d" % number for number in range(500)])
+    data = bytearray(path.read_bytes())
+    data[300 * 20 + 13] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(Exception, match="DataLossError.*offset 6000 of .*data"):
+        run(tmp_path, feedline.beam.ReadRecords(path, 2000), bytes.decode)
+    source = feedline.beam.ReadRecords(path, 2000, on_damage="skip")
+    with pytest.warns(feedline.DamageWarning):
+        found, counters = run(tmp_path, source, bytes.decode)
+    assert sorted(map(int, found)) == [number for number in range(500) if number != 300]
+    assert counters["skipped_ranges"] == 1
+
+
+def test_a_pattern_that_matches_nothing_and_a_wrong_option(tmp_path):
+    with pytest.raises(Exception, match="NotFoundError.*absent"):
+        run(tmp_path, feedline.beam.ReadRecords(str(tmp_path / "absent-*")), bytes.hex)
+    with pytest.raises(TypeError, match="shuffle"):
+        feedline.beam.ReadExamples("any", shuffle=10)
+
+
+def test_arrow_batches_with_a_schema_that_is_read_once(tmp_path, monkeypatch):
+    path = write(tmp_path / "data", map(example, range(200)))
+    schema = tmp_path / "schema.pbtxt"
+    schema.write_text(feedline.read_examples(path).schema)
+    opened = []
+    original = feedline.beam._storage.BeamStorage.open
+    monkeypatch.setattr(
+        feedline.beam._storage.BeamStorage,
+        "open",
+        lambda self, name: opened.append(Path(os.fsdecode(name))) or original(self, name),
+    )
+
+    def describe(batch):
+        batch.validate(full=True)
+        return [[row["id"], len(row["tags"]), row["xy"]] for row in batch.to_pylist()]
+
+    source = feedline.beam.ReadExamples(path, schema=schema, split_bytes=4000, arrow=True)
+    batches, _ = run(tmp_path, source, describe)
+    assert sorted(sum(batches, [])) == [[number, number % 3, [0.5, 1.5]] for number in range(200)]
+    assert opened.count(schema) == 1 and opened.count(path) > 8
+
+
+@pytest.mark.parametrize("arrow", [False, True])
+def test_sequence_examples(tmp_path, arrow):
+    steps = [[[number] * (frame + 1) for frame in range(number % 4)] for number in range(100)]
+    records = [feedline.encode_example({"id": i}, {"steps": each}) for i, each in enumerate(steps)]
+
+    def describe(batch):
+        ids, lists = batch[0]["id"], batch[1]["steps"]
+        return list(zip(ids.tolist(), lists.tolist() if arrow else lists.to_list(), strict=True))
+
+    path = write(tmp_path / "data", records)
+    source = feedline.beam.ReadSequenceExamples(path, split_bytes=2000, arrow=arrow)
+    batches, counters = run(tmp_path, source, describe)
+    assert [each for _, each in sorted(sum(batches, []))] == steps
+    assert counters["records"] == 100

@@ -1,0 +1,112 @@
+"""Loaders, graphs and commands on a real S3-compatible server."""
+
+import gzip
+import itertools
+import json
+import os
+import subprocess
+import sys
+
+import feedline
+import pytest
+import s3fs
+from feedline import _storage, errors
+from support import frame, pipeline
+
+COUNT = 30_000
+URL = "s3://data/large.tfrecord"
+
+
+@pytest.fixture
+def store(s3_options, tmp_path):
+    store = s3fs.S3FileSystem(**s3_options)
+    if not store.exists(URL):
+        with feedline.RecordWriter(tmp_path / "large") as writer:
+            for number in range(COUNT):
+                writer.write_example({"id": number, "padding": bytes(1000)})
+        store.pipe_file(URL, (tmp_path / "large").read_bytes())
+        store.pipe_file(URL + ".gz", gzip.compress((tmp_path / "large").read_bytes(), 1))
+    return store
+
+
+def ids(batches):
+    return [number for batch in batches for number in batch["id"].tolist()]
+
+
+@pytest.mark.parametrize("url", [URL, URL + ".gz"])
+def test_a_shuffled_loader_resumes_exactly(store, s3_options, url):
+    def load():
+        return feedline.read_examples(url, shuffle=500, seed=3, storage_options=s3_options)
+
+    first, second = load(), load()
+    head = ids(itertools.islice(first, 70))
+    second.load_state_dict(first.state_dict())
+    rest = ids(second)
+    assert rest == ids(first)
+    assert sorted(head + rest) == list(range(COUNT))
+
+
+def test_a_shard_fetches_little_more_than_its_range(store, proxy):
+    options = {"features": {"id": "int64"}, "storage_options": proxy.options}
+    shards = [ids(feedline.read_examples(URL, shard=(index, 3), **options)) for index in range(3)]
+    assert list(itertools.chain(*shards)) == list(range(COUNT))
+    assert proxy.passed < 1.3 * store.size(URL)
+
+
+def test_a_graph_a_record_file_and_the_command_line(store, s3_options, tmp_path):
+    (tmp_path / "graph").write_text(pipeline([URL], COUNT))
+    graph = feedline.load_graph(tmp_path / "graph")
+    records = feedline.RecordFile(URL, s3_options)
+    with feedline.Session(graph, storage_options=s3_options) as session:
+        session.start_queue_runners()
+        batch = session.run("batch:0")
+    assert (len(batch), batch[12_345]) == (len(records), records[12_345])
+
+    done = subprocess.run(
+        [sys.executable, "-m", "feedline", "count", "s3://data/large.*"],
+        env={**os.environ, "FSSPEC_S3": json.dumps(s3_options)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.stdout.splitlines()[-1] == f"{2 * COUNT} total", done.stderr
+
+
+def test_dropped_connections(store, proxy, monkeypatch):
+    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)  # Leaves the retrying to feedline.
+    monkeypatch.setattr(_storage, "PIECE_BYTES", 1 << 20)
+    proxy.cut_every = 7_000_000
+    options = {"features": {"id": "int64"}, "storage_options": proxy.options}
+    assert ids(feedline.read_examples(URL, **options)) == list(range(COUNT))
+    assert proxy.cuts >= 4
+
+    loader = feedline.read_examples(URL, **options)
+    seen = ids(itertools.islice(loader, 3))
+    proxy.cut_every = 1
+    with pytest.raises(errors.UnavailableError, match="large.tfrecord.*attempts"):
+        for batch in loader:
+            seen += ids([batch])
+    proxy.cut_every = None
+    resumed = feedline.read_examples(URL, **options)
+    resumed.load_state_dict(loader.state_dict())
+    assert seen + ids(resumed) == list(range(COUNT))
+
+
+def test_missing_objects_and_wrong_keys(store, s3_options):
+    for url in "s3://data/absent", "s3://data/absent-*", "s3://no-such-bucket/a":
+        with pytest.raises(errors.NotFoundError, match=url.rstrip("*")):
+            feedline.read_records(url, storage_options=s3_options)
+    store.pipe_file("data/fleeting", frame(b"x"))
+    loader = feedline.read_records("s3://data/fleeting", storage_options=s3_options)
+    store.rm_file("data/fleeting")
+    with pytest.raises(errors.NotFoundError, match="s3://data/fleeting"):
+        next(loader)
+    with pytest.raises(errors.PermissionDeniedError, match="large.tfrecord"):
+        feedline.read_records(URL, storage_options=s3_options | {"secret": "wrong"})
+
+
+def test_a_listing_of_more_than_one_page(store, s3_options):
+    records = [b"%04d" % number for number in range(1100)]
+    store.pipe({f"data/many/part-{record.decode()}": frame(record) for record in records})
+    loader = feedline.read_records("s3://data/many/part-*", storage_options=s3_options)
+    assert [record for batch in loader for record in batch] == records

@@ -1,0 +1,43 @@
+"""Precompiles library headers, which otherwise take two thirds of the time to compile a file."""
+
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+
+def _precompiled_header_impl(ctx):
+    toolchain = find_cpp_toolchain(ctx)
+    features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain)
+    header = ctx.actions.declare_file(ctx.label.name + ".h")
+    compiled = ctx.actions.declare_file(header.basename + ".gch")
+    ctx.actions.write(header, "".join(["#include <%s>\n" % name for name in ctx.attr.includes]))
+    variables = cc_common.create_compile_variables(
+        feature_configuration = features,
+        cc_toolchain = toolchain,
+        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts,
+        use_pic = True,
+    )
+    action = {"feature_configuration": features, "action_name": "c++-compile"}
+    arguments = cc_common.get_memory_inefficient_command_line(variables = variables, **action)
+    if toolchain.compiler == "clang":
+        # Each action has a sandbox of its own, where the header has another path and time.
+        arguments = arguments + ["-Xclang", "-fno-pch-timestamp", "-Xclang", "-fmodules-embed-all-files"]
+    ctx.actions.run(
+        executable = cc_common.get_tool_for_action(**action),
+        arguments = arguments + ["-x", "c++-header", header.path, "-o", compiled.path],
+        env = {"PATH": "/bin:/usr/bin", "PWD": "/proc/self/cwd"},
+        inputs = depset([header], transitive = [toolchain.all_files]),
+        outputs = [compiled],
+        mnemonic = "PrecompileHeader",
+    )
+    files = depset([header, compiled])
+    return [CcInfo(compilation_context = cc_common.create_compilation_context(headers = files))]
+
+precompiled_header = rule(
+    implementation = _precompiled_header_impl,
+    doc = "Makes NAME.h, which includes the system's `includes`, and NAME.h.gch beside it.",
+    attrs = {
+        "copts": attr.string_list(),
+        "includes": attr.string_list(),
+        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
+    },
+    fragments = ["cpp"],
+    toolchains = use_cpp_toolchain(),
+)
