@@ -1,8 +1,8 @@
 """Runs two image pipelines with feedline and with TensorFlow's queue runners, and compares them.
 
-    python bench/graphs_versus_tensorflow.py [cifar] [jpeg]
+    bench/run graphs_versus_tensorflow [cifar] [jpeg]
 
-It needs both packages. TensorFlow makes the data and exports each graph; both engines then load
+TensorFlow makes the data and exports each graph; both engines then load
 that same file, in processes of their own. Exits 1 if a target is missed.
 """
 
@@ -164,7 +164,7 @@ def compare(name: str, seconds: float, rounds: int) -> bool:
         f"feedline {ours:,.0f} images/s, TensorFlow {theirs:,.0f} images/s",
         flush=True,
     )
-    return ours / theirs >= target
+    return bool(ours / theirs >= target)
 
 
 def main() -> int:

@@ -1,6 +1,10 @@
 // Queues, and the cost of a Run.
 #include <benchmark/benchmark.h>
 
+#include <cstring>
+#include <random>
+
+#include "feedline/io/scattered_copy.h"
 #include "feedline/kernels/families.h"
 #include "feedline/ops/builder/ops.h"
 #include "feedline/runtime/session.h"
@@ -110,6 +114,31 @@ void Contended(benchmark::State& state) {
   if (puts) state.SetItemsProcessed(state.iterations() * rows);
 }
 BENCHMARK(Contended)->Arg(1)->Arg(256)->Threads(2)->Threads(8)->UseRealTime();
+
+// Rows of 3 KB into and out of random slots of a pool that is larger than the caches.
+void LongRows(benchmark::State& state, bool plain) {
+  constexpr size_t kRow = 3072;
+  constexpr size_t kSlots = 40'000;
+  std::vector<char> pool(kRow * kSlots, 1);
+  std::array<char, kRow> row{};
+  std::minstd_rand random(1);
+  const auto any_slot = [&] { return pool.data() + random() % kSlots * kRow; };
+  const char* next = any_slot();
+  for (auto _ : state) {
+    const char* const from = std::exchange(next, any_slot());
+    if (plain) {
+      std::memcpy(row.data(), from, kRow);
+      std::memcpy(any_slot(), row.data(), kRow);
+    } else {
+      Gather(row.data(), from, kRow, next);
+      Scatter(any_slot(), row.data(), kRow);
+    }
+    benchmark::ClobberMemory();
+  }
+  FinishScattering();
+}
+BENCHMARK_CAPTURE(LongRows, scattered, false);
+BENCHMARK_CAPTURE(LongRows, memcpy, true);
 
 }  // namespace
 }  // namespace feedline

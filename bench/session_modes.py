@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
-"""Measures what each session option, a snapshot and a restore cost on one graph.
+"""Measures what each session option, a snapshot and a restore cost on a workload's graph.
 
-    session_modes.py GRAPH FETCH [FETCH ...]
+    bench/run session_modes [WORKLOAD]
 
-The graph must be an endless pipeline whose fetches are batches. Rates are medians over rounds in
-which the modes take turns, and are given as shares of the default mode's.
+Rates are medians over rounds in which the modes take turns, and are given as shares of the default
+mode's.
 """
 
 from __future__ import annotations
@@ -16,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import feedline
+from engines import export_graph, fetches_of
+from workloads import WORKLOADS
 
 MODES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -79,14 +80,15 @@ def measure_snapshots(graph: feedline.Graph, fetches: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("graph")
-    parser.add_argument("fetches", nargs="+")
-    parser.add_argument("--seconds", type=float, default=1.0)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("workload", nargs="?", default="tabular")
+    parser.add_argument("--seconds", type=float, default=0.2)
+    parser.add_argument("--rounds", type=int, default=21)
     args = parser.parse_args()
-    graph = feedline.load_graph(args.graph)
-    compare_modes(graph, args.fetches, args.seconds, args.rounds)
-    measure_snapshots(graph, args.fetches)
+    work = WORKLOADS[args.workload]
+    work.prepare()
+    graph = feedline.load_graph(export_graph(work))
+    compare_modes(graph, fetches_of(work), args.seconds, args.rounds)
+    measure_snapshots(graph, fetches_of(work))
 
 
 if __name__ == "__main__":

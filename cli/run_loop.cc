@@ -1,5 +1,6 @@
 #include "feedline/cli/run_loop.h"
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <future>
@@ -36,7 +37,7 @@ class Loop {
 
     // A step that failed may have taken rows, so after an error the last checkpoint stands.
     Status status = TakeSteps(*callable);
-    if (status.ok() && saves()) status = Save();
+    if (status.ok() && saves()) status = Save(/*is_last=*/true);
     status.Update(out_.Flush());
     progress_.Erase();
     if (out_.reader_has_gone()) return status;
@@ -70,7 +71,7 @@ class Loop {
       if (options_.jsonl) FL_RETURN_IF_ERROR(Print(values));
       rows_ += values[0].rank() > 0 ? values[0].dim(0) : 1;
       ++step_;
-      if (SaveIsDue()) FL_RETURN_IF_ERROR(Save());
+      if (SaveIsDue()) FL_RETURN_IF_ERROR(Save(/*is_last=*/false));
       FL_RETURN_IF_ERROR(Refresh());
     }
     return OkStatus();
@@ -121,11 +122,17 @@ class Loop {
     return Clock::now() - saved_at_ >= kSaveInterval;
   }
 
-  Status Save() {
+  Status Save(bool is_last) {
     // The checkpoint says that these steps were delivered, so they have to be.
     FL_RETURN_IF_ERROR(out_.Sync());
     FL_ASSIGN_OR_RETURN(std::string snapshot,
                         before_cancel_ ? *std::move(before_cancel_) : session_.Snapshot());
+    // The snapshot may hold a failure that this run is about to meet, and would give it again once
+    // its cause had been mended.
+    if (!is_last &&
+        std::ranges::count(session_.Stats().runners, "failed", &RunnerStats::state) > 0) {
+      return OkStatus();
+    }
     const Status saved = SaveCheckpoint(options_.checkpoint, step_, std::move(snapshot));
     saved_at_ = Clock::now();
     return WithContext(saved, "the checkpoint was not saved");
@@ -159,8 +166,8 @@ class Loop {
   int64_t rows_ = 0;
   int stopped_by_ = 0;
   Clock::time_point saved_at_ = Clock::now();
-  std::optional<std::string>
-      before_cancel_;  // A snapshot in which the cancelled step is not begun.
+  // A snapshot in which the cancelled step is not begun.
+  std::optional<std::string> before_cancel_;
   std::future<StatusOr<std::string>> taking_;
   std::string line_;
 };

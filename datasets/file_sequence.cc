@@ -1,7 +1,7 @@
 #include "feedline/datasets/file_sequence.h"
 
-#include "feedline/readers/position_state.h"
 #include "feedline/io/interruption.h"
+#include "feedline/readers/position_state.h"
 
 namespace feedline::datasets {
 

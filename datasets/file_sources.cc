@@ -88,8 +88,7 @@ StatusOr<StagePtr> MakeTFRecord(Arguments& arguments) {
   const Tensor names = arguments.Strings("filenames");
   const std::string_view compression = arguments.String("compression_type");
   const int64_t buffer_size = arguments.Int("buffer_size", -1);
-  return NewSource(arguments, names, compression, buffer_size, OpenTfRecords,
-                   AfterDamage::kNextFile);
+  return NewSource(arguments, names, compression, buffer_size, OpenRecords, AfterDamage::kNextFile);
 }
 
 StatusOr<StagePtr> MakeFixedLength(Arguments& arguments) {

@@ -6,12 +6,11 @@
 #include <mutex>
 
 #include "feedline/datasets/stages.h"
-#include "feedline/runtime/worker_pool.h"
 #include "feedline/io/interruption.h"
+#include "feedline/runtime/worker_pool.h"
 
 namespace feedline::datasets {
 namespace {
-
 
 struct Job {
   Outcome input;

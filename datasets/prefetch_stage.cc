@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "feedline/datasets/stages.h"
-#include "feedline/runtime/worker_pool.h"
 #include "feedline/io/interruption.h"
+#include "feedline/runtime/worker_pool.h"
 
 namespace feedline::datasets {
 namespace {
@@ -59,7 +59,8 @@ struct Shelf : std::enable_shared_from_this<Shelf> {
       if (!Produce(lock, interruption).ok()) break;
     }
     posted = false;
-    if (!producing && !interruption.happened()) PostIfNeeded();  // A consumer that is producing posts when it is done.
+    if (!producing && !interruption.happened())
+      PostIfNeeded();  // A consumer that is producing posts when it is done.
   }
 
   // Returns with no work under way and, unless storage interrupts it, none to do.

@@ -8,14 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "feedline/client/client_session.h"
-#include "feedline/formats/example/codec.h"
-#include "feedline/formats/tfrecord.h"
-#include "feedline/ops/builder/ops.h"
-#include "feedline/ops/pipeline/batching.h"
-#include "feedline/ops/pipeline/features.h"
-#include "feedline/ops/pipeline/producers.h"
-#include "feedline/runtime/import/export_graph.h"
+#include "feedline/graphs.h"
 
 namespace feedline {
 namespace {
@@ -28,7 +21,7 @@ Status WriteRecords(const std::string& folder) {
   FL_RETURN_IF_ERROR(LocalFileSystem()->CreateFolders(folder));
   for (int file = 0; file < kFiles; ++file) {
     const std::string path = Cat(folder, "/points-", file, ".tfrecord");
-    FL_ASSIGN_OR_RETURN(const auto writer, TfRecordWriter::Create(*LocalFileSystem(), path));
+    FL_ASSIGN_OR_RETURN(const auto writer, RecordWriter::Create(*LocalFileSystem(), path));
     for (int id = file * kRecordsPerFile; id < (file + 1) * kRecordsPerFile; ++id) {
       const auto x = static_cast<float>(id);
       FL_RETURN_IF_ERROR(writer->Write(EncodeExample({{

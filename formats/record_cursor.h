@@ -54,8 +54,8 @@ struct RecordPosition {
   bool operator==(const RecordPosition& other) const = default;
 };
 
-// A part of a file. The ranges of any partition give each record exactly once: as a rule, the one in
-// which it starts. A file that cannot be split goes whole to the range that holds offset 0.
+// A part of a file. The ranges of any partition give each record exactly once: as a rule, the one
+// in which it starts. A file that cannot be split goes whole to the range that holds offset 0.
 struct ByteRange {
   uint64_t begin = 0;
   uint64_t end = UINT64_MAX;
@@ -100,7 +100,8 @@ class RecordCursor {
 
 using CursorPtr = std::unique_ptr<RecordCursor>;
 
-// "record 7 at offset 1290 of 'a.tfrecord'". Records count from 0, and uncounted ones have no number.
+// "record 7 at offset 1290 of 'a.tfrecord'". Records count from 0, and uncounted ones have no
+// number.
 std::string DescribeRecord(std::string_view path, int64_t index, uint64_t offset);
 
 }  // namespace feedline

@@ -43,9 +43,9 @@ class StreamCursor : public RecordCursor {
   // default that is the end of the file.
   virtual void Resynchronize();
 
-  // Where the range that begins at `offset` has its first record, which is also where the one before
-  // it ends. It must depend on the file alone, and not fall as `offset` rises. `offset` is inside
-  // the file, and not 0. It may move bytes().
+  // Where the range that begins at `offset` has its first record, which is also where the one
+  // before it ends. It must depend on the file alone, and not fall as `offset` rises. `offset` is
+  // inside the file, and not 0. It may move bytes().
   virtual StatusOr<RecordPosition> Locate(InputFile& file, uint64_t offset);
   // Records that start here or later belong to the next range.
   uint64_t range_end() const { return range_end_; }
@@ -61,7 +61,9 @@ class StreamCursor : public RecordCursor {
   }
 
   // For ByteStream::PullMore: the longest record that is allowed, and a line ending.
-  static size_t EnoughForOneRecord() { return static_cast<size_t>(GetLimit(Limit::kRecordBytes)) + 2; }
+  static size_t EnoughForOneRecord() {
+    return static_cast<size_t>(GetLimit(Limit::kRecordBytes)) + 2;
+  }
 
   ByteStream& bytes() { return file_.bytes; }
   const std::string& path() const { return path_; }

@@ -96,15 +96,15 @@ std::string Frame(std::string_view payload) {
 
 }  // namespace tfrecord
 
-StatusOr<std::unique_ptr<TfRecordWriter>> TfRecordWriter::Create(FileSystem& files,
-                                                                 const std::string& path,
-                                                                 Compression compression,
-                                                                 WriteMode mode) {
+StatusOr<std::unique_ptr<RecordWriter>> RecordWriter::Create(FileSystem& files,
+                                                             const std::string& path,
+                                                             Compression compression,
+                                                             WriteMode mode) {
   FL_ASSIGN_OR_RETURN(auto out, OutputStream::Create(files, path, compression, mode));
-  return std::make_unique<TfRecordWriter>(std::move(out));
+  return std::make_unique<RecordWriter>(std::move(out));
 }
 
-Status TfRecordWriter::Write(std::string_view record) {
+Status RecordWriter::Write(std::string_view record) {
   FL_RETURN_IF_ERROR(out_->Write(tfrecord::View(tfrecord::Header(record.size()))));
   FL_RETURN_IF_ERROR(out_->Write(record));
   return out_->Write(tfrecord::View(tfrecord::Footer(record)));

@@ -16,17 +16,17 @@
 namespace feedline {
 
 // Checks both checksums of every record. When skipping, it goes on at the next intact frame.
-StatusOr<CursorPtr> OpenTfRecords(FileSystem& files, const std::string& path,
-                                  const CursorOptions& options = {});
+StatusOr<CursorPtr> OpenRecords(FileSystem& files, const std::string& path,
+                                const CursorOptions& options = {});
 
 // Used by one thread at a time. Without Close(), the file may lack records.
-class TfRecordWriter {
+class RecordWriter {
  public:
-  static StatusOr<std::unique_ptr<TfRecordWriter>> Create(
+  static StatusOr<std::unique_ptr<RecordWriter>> Create(
       FileSystem& files, const std::string& path, Compression compression = Compression::kNone,
       WriteMode mode = WriteMode::kInPlace);
 
-  explicit TfRecordWriter(std::unique_ptr<OutputStream> out) : out_(std::move(out)) {}
+  explicit RecordWriter(std::unique_ptr<OutputStream> out) : out_(std::move(out)) {}
 
   Status Write(std::string_view record);
   Status Flush() { return out_->Flush(); }

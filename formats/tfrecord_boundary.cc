@@ -1,8 +1,8 @@
 #include "feedline/formats/tfrecord_boundary.h"
 
 #include <algorithm>
-#include <string>
 #include <deque>
+#include <string>
 
 #include "feedline/formats/tfrecord.h"
 

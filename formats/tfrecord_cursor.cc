@@ -3,8 +3,8 @@
 
 #include "feedline/formats/stream_cursor.h"
 #include "feedline/formats/tfrecord.h"
-#include "feedline/io/sniff.h"
 #include "feedline/formats/tfrecord_boundary.h"
+#include "feedline/io/sniff.h"
 
 namespace feedline {
 namespace {
@@ -145,8 +145,8 @@ class TfRecordCursor final : public StreamCursor {
 
 }  // namespace
 
-StatusOr<CursorPtr> OpenTfRecords(FileSystem& files, const std::string& path,
-                                  const CursorOptions& options) {
+StatusOr<CursorPtr> OpenRecords(FileSystem& files, const std::string& path,
+                                const CursorOptions& options) {
   FL_ASSIGN_OR_RETURN(FileStream file, StreamCursor::Open(files, path, options, ResemblesFrames));
   return StreamCursor::InRange(std::make_unique<TfRecordCursor>(path, std::move(file), options),
                                options);

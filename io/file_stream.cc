@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "feedline/io/inflater.h"
-#include "feedline/io/sniff.h"
 #include "feedline/io/interruption.h"
+#include "feedline/io/sniff.h"
 
 namespace feedline {
 namespace {

@@ -12,7 +12,8 @@ namespace feedline {
 // How often anything that waits looks for a reason to stop.
 inline constexpr std::chrono::milliseconds kInterruptionInterval{50};
 
-// While it lives, this thread's waits for storage ask `check`, and end with the error that it gives.
+// While it lives, this thread's waits for storage ask `check`, and end with the error that it
+// gives.
 class ScopedInterruption {
  public:
   // `check` must outlive this.

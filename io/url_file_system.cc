@@ -101,7 +101,8 @@ void RegisterFileSystem(std::string_view scheme, std::shared_ptr<FileSystem> fil
 }
 
 std::shared_ptr<FileSystem> WithUrls(std::shared_ptr<FileSystem> remote) {
-  return std::make_shared<Router>([remote = std::move(remote)](std::string_view) { return remote; });
+  return std::make_shared<Router>(
+      [remote = std::move(remote)](std::string_view) { return remote; });
 }
 
 }  // namespace feedline

@@ -1,6 +1,7 @@
 #include "feedline/loaders/csv.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -123,8 +124,12 @@ struct Decoder {
 
   StatusOr<TensorList> operator()(const loaders::Records& records) const {
     std::map<int64_t, Source> sources;
+    std::array<int64_t, 16> seen;  // Spares nearly all rows the search of the map.
+    seen.fill(-1);
     for (size_t row = 0; row < records.origins.size(); ++row) {
-      const auto [source, is_new] = sources.try_emplace(records.origins[row].file);
+      const int64_t file = records.origins[row].file;
+      if (std::exchange(seen[file % seen.size()], file) == file) continue;
+      const auto [source, is_new] = sources.try_emplace(file);
       if (is_new) {
         FL_ASSIGN_OR_RETURN(source->second, SourceOf(records.path(row)));
       }

@@ -92,12 +92,7 @@ std::optional<TensorList> ParseStrictRows(const Tensor& rows, const table::Diale
   static constexpr float kNoFloat = std::numeric_limits<float>::quiet_NaN();
   static constexpr double kNoDouble = std::numeric_limits<double>::quiet_NaN();
   static constexpr std::string_view kNoString;
-  // DecodeCSV drops a line break at the start of a field.
-  const auto has_return = [](std::string_view row) { return row.find('\r') != row.npos; };
-  if (dialect.decimal != '.' || dialect.newline != '\n' || dialect.spaced ||
-      std::ranges::any_of(rows.flat<std::string_view>(), has_return)) {
-    return std::nullopt;
-  }
+  if (dialect.decimal != '.' || dialect.newline != '\n' || dialect.spaced) return std::nullopt;
   TensorList columns;
   std::vector<CsvTarget> targets(features.size());
   for (size_t i = 0; i < features.size(); ++i) {
@@ -116,7 +111,8 @@ std::optional<TensorList> ParseStrictRows(const Tensor& rows, const table::Diale
     aim(&kNoString);
     columns.push_back(*std::move(column));
   }
-  const auto parser = CsvLineParser::Create({.delimiter = dialect.delimiter}, targets.size(), "");
+  const auto parser = CsvLineParser::Create(
+      {.delimiter = dialect.delimiter, .skips_line_breaks = false}, targets.size(), "");
   if (!parser.ok()) return std::nullopt;
   const StatusOr<Owner> unescaped = parser->Parse(rows.flat<std::string_view>(), targets);
   if (!unescaped.ok()) return std::nullopt;

@@ -18,7 +18,7 @@ constexpr std::string_view kHowToDeclare =
 StatusOr<SchemaPtr> Infer(const LoaderOptions& options) {
   SpecInference inference;
   FL_RETURN_IF_ERROR(loaders::SampleRecords(
-      options, OpenTfRecords, kSampledRecords,
+      options, OpenRecords, kSampledRecords,
       [&](std::string_view record, const loaders::Origin& origin) {
         const StatusOr<ExampleData> example = DecodeExample(record);
         if (!example.ok()) {
@@ -117,7 +117,7 @@ struct Decoder {
 StatusOr<LoaderPtr> Read(LoaderOptions options, const FeatureSelection& selection, bool sequences) {
   FL_ASSIGN_OR_RETURN(options, loaders::Resolve(std::move(options)));
   loaders::Format format{.name = sequences ? "sequence examples" : "examples",
-                         .open = OpenTfRecords,
+                         .open = OpenRecords,
                          .has_ranges = true};
   const bool inferred = selection.schema.empty() && selection.is_incomplete();
   if (inferred) {

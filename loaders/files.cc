@@ -41,7 +41,9 @@ Status SampleRecords(
     const LoaderOptions& options, const OpenCursor& open, int64_t most_records,
     const std::function<Status(std::string_view record, const Origin& origin)>& visit) {
   CursorOptions cursor_options{.compression = options.compression};
-  if (options.skip_damage) cursor_options.on_damage = [](const Damage&) { return OkStatus(); };
+  if (options.on_damage == OnDamage::kSkip) {
+    cursor_options.on_damage = [](const Damage&) { return OkStatus(); };
+  }
   const size_t total = options.files.size();
   const size_t sampled = std::min(total, kSampledFiles);
   bool any = false;

@@ -66,7 +66,8 @@ StatusOr<State> IdentityOf(const Plan& plan) {
   state.SetBytes("shuffle", Cat(options.shuffle));
   state.SetBytes("epochs", options.epochs < 0 ? "endless" : Cat(options.epochs));
   state.SetBytes("shard", plan.range == ByteRange()
- ? Cat(options.shard_index, " of ", options.shard_count) : Cat("bytes ", plan.range.begin, " to ", plan.range.end));
+                              ? Cat(options.shard_index, " of ", options.shard_count)
+                              : Cat("bytes ", plan.range.begin, " to ", plan.range.end));
   state.SetBytes("drop_remainder", options.drop_remainder ? "true" : "false");
 
   std::vector<std::string> columns;

@@ -161,7 +161,7 @@ class DatasetLoader : public Loader {
   std::shared_ptr<const Plan> WithSeed(int64_t seed) const {
     auto plan = std::make_shared<Plan>(given_);
     plan->options.seed = seed;
-    if (plan->options.skip_damage) {
+    if (plan->options.on_damage == OnDamage::kSkip) {
       plan->damage = std::make_shared<DamageBudget>(plan->options.max_skipped, plan->options.warn);
     }
     return plan;

@@ -10,10 +10,12 @@
 #include <vector>
 
 #include "feedline/datasets/dataset.h"
-#include "feedline/formats/schema/schema.h"
 #include "feedline/formats/record_cursor.h"
+#include "feedline/formats/schema/schema.h"
 
 namespace feedline {
+
+enum class OnDamage { kRaise, kSkip };
 
 struct LoaderOptions {
   // A name that exists is taken literally. Any other is a pattern, which has to match a file.
@@ -32,9 +34,9 @@ struct LoaderOptions {
   int64_t shard_count = 1;
   Compression compression = Compression::kAuto;
   bool drop_remainder = false;
-  // Skips the damaged ranges of files with a warning, up to `max_skipped` of them unless that is
-  // negative. An intact record that does not fit its declaration is never skipped.
-  bool skip_damage = false;
+  // kSkip passes over the damaged ranges of files with a warning, up to `max_skipped` of them
+  // unless that is negative. An intact record that does not fit its declaration is never skipped.
+  OnDamage on_damage = OnDamage::kRaise;
   int64_t max_skipped = -1;
   // Gets the warnings, on any thread.
   std::function<void(std::string_view)> warn = Warn;

@@ -47,7 +47,7 @@ StatusOr<RecordFile> RecordFile::Open(FileSystem& files, const std::string& path
   }
   // The cursor knows how to explain a bad frame.
   const RecordPosition fault{.offset = records.offsets_.back(), .index = records.size()};
-  FL_ASSIGN_OR_RETURN(const CursorPtr cursor, OpenTfRecords(files, path, {.start = fault}));
+  FL_ASSIGN_OR_RETURN(const CursorPtr cursor, OpenRecords(files, path, {.start = fault}));
   RecordBatch batch;
   FL_RETURN_IF_ERROR(cursor->Next(1, batch).status());
   return errors::DataLoss(Quote(path), " changed while it was being opened");
@@ -57,7 +57,7 @@ Status RecordFile::ReadAll(FileSystem& files) {
   constexpr size_t kChunk = 1024;
   file_.reset();
   FL_ASSIGN_OR_RETURN(const CursorPtr cursor,
-                      OpenTfRecords(files, path_, {.compression = Compression::kAuto}));
+                      OpenRecords(files, path_, {.compression = Compression::kAuto}));
   for (RecordBatch batch;; batch.Clear()) {
     FL_ASSIGN_OR_RETURN(const size_t count, cursor->Next(kChunk, batch));
     if (count == 0) return OkStatus();

@@ -15,7 +15,8 @@ constexpr uint64_t kSmallestRange = 1 << 20;
 
 // Files are dealt out whole for as long as every shard gets one. Each of the rest is split into a
 // byte range for each shard or, if it is small or cannot be split, read by all shards, which keep
-// every n-th record. None of this depends on a seed. Saved state relies on it, so it must not change.
+// every n-th record. None of this depends on a seed. Saved state relies on it, so it must not
+// change.
 struct Share {
   int64_t file;
   bool whole;

@@ -3,6 +3,7 @@
 #include "feedline/formats/lines.h"
 #include "feedline/formats/tfrecord.h"
 #include "feedline/formats/whole_file.h"
+#include "feedline/io/scattered_copy.h"
 #include "feedline/loaders/format.h"
 
 namespace feedline {
@@ -27,12 +28,13 @@ StatusOr<TensorList> WithPaths(const Records& records) {
 StatusOr<TensorList> AsBytes(int64_t record_bytes, const Records& records) {
   FL_ASSIGN_OR_RETURN(Tensor bytes,
                       Tensor::Allocate(DT_UINT8, {records.values.dim(0), record_bytes}));
-  char* next = bytes.mutable_data();
-  for (const std::string_view record : records.views()) {
-    if (std::ssize(record) != record_bytes) {
-      return errors::DataLoss("a restored record has ", record.size(), " bytes");
+  const std::span<const std::string_view> views = records.views();
+  for (size_t row = 0; row < views.size(); ++row) {
+    if (std::ssize(views[row]) != record_bytes) {
+      return errors::DataLoss("a restored record has ", views[row].size(), " bytes");
     }
-    next += record.copy(next, record.size());
+    Gather(bytes.mutable_data() + row * record_bytes, views[row].data(), record_bytes,
+           views[std::min(row + 1, views.size() - 1)].data());
   }
   return TensorList{std::move(bytes)};
 }
@@ -41,8 +43,8 @@ StatusOr<TensorList> AsBytes(int64_t record_bytes, const Records& records) {
 
 StatusOr<LoaderPtr> ReadRecords(LoaderOptions options) {
   return Load(std::move(options), {.name = "records",
-                                   .open = OpenTfRecords,
- .has_ranges = true,
+                                   .open = OpenRecords,
+                                   .has_ranges = true,
                                    .columns = {{"record"}},
                                    .decode = AsTheyAre,
                                    .decode_in_parallel = false});
@@ -58,7 +60,7 @@ StatusOr<LoaderPtr> ReadLines(LoaderOptions options, int64_t header_lines) {
   return Load(std::move(options), {.name = "lines",
                                    .settings = Cat("header_lines=", header_lines),
                                    .open = open,
- .has_ranges = true,
+                                   .has_ranges = true,
                                    .columns = {{"line"}},
                                    .decode = AsTheyAre,
                                    .decode_in_parallel = false});
@@ -75,7 +77,7 @@ StatusOr<LoaderPtr> ReadFixedLength(LoaderOptions options, const FixedLengthLayo
        .settings = Cat("record_bytes=", layout.record_bytes, " header_bytes=", layout.header_bytes,
                        " footer_bytes=", layout.footer_bytes, " hop_bytes=", layout.hop_bytes),
        .open = open,
- .has_ranges = true,
+       .has_ranges = true,
        .columns = {{"record", DT_UINT8, 0, {layout.record_bytes}}},
        .decode = std::bind_front(AsBytes, layout.record_bytes)});
 }

@@ -34,13 +34,31 @@ BlockingQueue::~BlockingQueue() { DropRowsLocked(); }
 Status BlockingQueue::Enqueue(std::span<const Tensor* const> components, EnqueueMode mode,
                               WaitSite* site) {
   if (site != nullptr && site->parked()) return TakeRequest(*site).status;
+  Arrival arrival;
+  FL_RETURN_IF_ERROR(Pack(components, mode, arrival));
+  return arrival.rows.empty() ? OkStatus() : Arrive(std::move(arrival), site);
+}
+
+StatusOr<std::function<Status()>> BlockingQueue::BeginEnqueue(
+    std::span<const Tensor* const> components) {
+  const auto release = [this, alive = shared_from_this()](Arrival* unsent) {
+    pool_.Release(unsent->rest());
+    delete unsent;
+  };
+  const std::shared_ptr<Arrival> arrival(new Arrival, release);
+  FL_RETURN_IF_ERROR(Pack(components, EnqueueMode::kSteps, *arrival));
+  return [this, arrival] {
+    return arrival->rows.empty() ? OkStatus() : Arrive(std::exchange(*arrival, {}), nullptr);
+  };
+}
+
+Status BlockingQueue::Pack(std::span<const Tensor* const> components, EnqueueMode mode,
+                           Arrival& arrival) {
   const bool stacked = mode != EnqueueMode::kOne;
   const StatusOr<int64_t> count = spec_.CountRows(components, stacked);
   if (!count.ok()) return WithContext(count.status(), ToString(key()));
-  if (*count == 0) return OkStatus();
-  Arrival arrival{.one_by_one = mode == EnqueueMode::kSteps};
-  FL_RETURN_IF_ERROR(pool_.Pack(components, stacked, *count, arrival.rows));
-  return Arrive(std::move(arrival), site);
+  arrival.one_by_one = mode == EnqueueMode::kSteps;
+  return *count == 0 ? OkStatus() : pool_.Pack(components, stacked, *count, arrival.rows);
 }
 
 Status BlockingQueue::Close(WaitSite& site) {

@@ -26,6 +26,8 @@ class BlockingQueue final : public Queue {
   const QueueSpec& spec() const override { return spec_; }
   Status Enqueue(std::span<const Tensor* const> components, EnqueueMode mode,
                  WaitSite* site) override;
+  StatusOr<std::function<Status()>> BeginEnqueue(
+      std::span<const Tensor* const> components) override;
   Status Dequeue(int64_t n, DequeueMode mode, WaitSite& site,
                  std::span<Tensor> components) override;
   Status Close(WaitSite& site) override;
@@ -80,6 +82,7 @@ class BlockingQueue final : public Queue {
 
   void OnDestroy() override;
 
+  Status Pack(std::span<const Tensor* const> components, EnqueueMode mode, Arrival& arrival);
   Status Arrive(Arrival arrival, WaitSite* site);
   Status Deliver(Request& request, std::span<Tensor> components);
   static Request TakeRequest(WaitSite& site);

@@ -3,6 +3,7 @@
 #define FEEDLINE_QUEUES_QUEUE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -38,6 +39,11 @@ class Queue : public Channel {
   // returns at once. CANCELLED if the queue is closed.
   virtual Status Enqueue(std::span<const Tensor* const> components, EnqueueMode mode,
                          WaitSite* site) = 0;
+
+  // Enqueue with kSteps and no site, in two parts: this copies the rows, and its result, called at
+  // most once, puts them in the queue.
+  virtual StatusOr<std::function<Status()>> BeginEnqueue(
+      std::span<const Tensor* const> components) = 0;
 
   // Sets `components`, one for each of spec().dtypes, unless it parks. OUT_OF_RANGE, or the error
   // of the runner that failed, if the queue is closed and has too few rows.

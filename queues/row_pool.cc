@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "feedline/io/limits.h"
+#include "feedline/io/scattered_copy.h"
 #include "feedline/runtime/tensor/padding.h"
 
 namespace feedline {
@@ -48,12 +49,16 @@ RowSpan TileAt(RowSpan rows, size_t first) {
   return rows.subspan(first, std::min(kTileRows, rows.size() - first));
 }
 
-// The hardware follows a long row by itself once it has been shown the start.
-void Prefetch(RowSpan rows, size_t slot_bytes) {
-  const size_t bytes = std::min(slot_bytes, 8 * kCacheLine);
+template <bool kForWriting = false>
+void Prefetch(RowSpan rows, size_t bytes) {
+  if (bytes == 0) return;
+  bytes = std::min(bytes, 16 * kCacheLine);  // The hardware follows the rest by itself.
+  const auto fetch = [](char* at) {
+    kForWriting ? PrefetchForWriting(at) : __builtin_prefetch(at);
+  };
   for (Row* row : rows) {
-    for (size_t at = 0; at < bytes; at += kCacheLine) __builtin_prefetch(At(row, at));
-    __builtin_prefetch(At(row, bytes - 1));
+    for (size_t at = 0; at < bytes; at += kCacheLine) fetch(At(row, at));
+    fetch(At(row, bytes - 1));
   }
 }
 
@@ -64,6 +69,8 @@ bool PinsMoreThanItself(const Tensor& value) {
 }
 
 }  // namespace
+
+bool RowPool::Column::is_long() const { return bytes >= kLongRowBytes; }
 
 RowPool::RowPool(const QueueSpec& spec) : spec_(spec) {
   for (int i = 0; i < std::ssize(spec.dtypes); ++i) {
@@ -84,10 +91,15 @@ RowPool::RowPool(const QueueSpec& spec) : spec_(spec) {
   if (!string_columns_.empty()) slot_bytes_ = sizeof(BufferPtr);
   for (Column& column : tensor_columns_)
     column.offset = std::exchange(slot_bytes_, slot_bytes_ + column.bytes);
-  for (Column& column : inline_columns_) {
-    column.offset =
-        RoundUp(slot_bytes_, std::min<size_t>(ElementSize(spec.dtypes[column.component]), 8));
-    slot_bytes_ = column.offset + column.bytes;
+  // Long columns come last, on whole cache lines.
+  for (const bool is_long : {false, true}) {
+    for (Column& column : inline_columns_) {
+      if (column.is_long() != is_long) continue;
+      const size_t element = ElementSize(spec.dtypes[column.component]);
+      column.offset = RoundUp(slot_bytes_, is_long ? kCacheLine : std::min<size_t>(element, 8));
+      slot_bytes_ = RoundUp(column.offset + column.bytes, is_long ? kCacheLine : 1);
+    }
+    if (!is_long) short_bytes_ = slot_bytes_;
   }
   slot_bytes_ = RoundUp(std::max<size_t>(slot_bytes_, 1), 8);
 }
@@ -117,12 +129,21 @@ Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, in
                      RowList& rows) {
   FL_RETURN_IF_ERROR(TakeSlots(count, rows));
   const RowSpan all = SpanOf(rows);
+  Prefetch<true>(TileAt(all, 0), short_bytes_);
   for (size_t first = 0; first < all.size(); first += kTileRows) {
     const RowSpan tile = TileAt(all, first);
-    Prefetch(TileAt(all, first + kTileRows), slot_bytes_);
+    Prefetch<true>(TileAt(all, first + kTileRows), short_bytes_);
     for (const Column& column : inline_columns_) {
-      WithSize(column.bytes, [&, offset = column.offset](auto bytes) {
-        const char* from = components[column.component]->data() + first * bytes;
+      const char* from = components[column.component]->data() + first * column.bytes;
+      // One row by itself is most likely about to be taken out again.
+      if (column.is_long() && count > 1) {
+        for (Row* row : tile) {
+          Scatter(At(row, column.offset), std::exchange(from, from + column.bytes), column.bytes);
+        }
+        FinishScattering();
+        continue;
+      }
+      WithSize(column.bytes, [tile, from, offset = column.offset](auto bytes) mutable {
         for (Row* row : tile)
           std::memcpy(At(row, offset), std::exchange(from, from + bytes), bytes);
       });
@@ -134,7 +155,7 @@ Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, in
     if (!string_columns_.empty()) new (At(row, 0)) BufferPtr();
     for (const Column& column : tensor_columns_) new (At(row, column.offset)) Tensor();
   }
-  Status status = PackStrings(all);
+  Status status = PackStrings(components, all);
   if (status.ok()) status = PackTensors(components, stacked, all);
   if (!status.ok()) {
     Release(all);
@@ -143,20 +164,26 @@ Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, in
   return status;
 }
 
-Status RowPool::PackStrings(RowSpan rows) {
-  const auto for_each_string = [this](Row* row, auto visit) {
+// A string that has a buffer nearly to itself stays there. The others are copied.
+Status RowPool::PackStrings(std::span<const Tensor* const> components, RowSpan rows) {
+  const auto for_each_string = [&](Row* row, auto visit) {
     for (const Column* column : string_columns_) {
+      const Buffer& source = *components[column->component]->buffer();
       for (size_t at = 0; at < column->bytes; at += sizeof(std::string_view)) {
-        visit(As<std::string_view>(row, column->offset + at));
+        auto& text = As<std::string_view>(row, column->offset + at);
+        visit(text, source.SnugOwnerOf(text));
       }
     }
   };
   for (Row* row : string_columns_.empty() ? RowSpan() : rows) {
     size_t total = 0;
-    for_each_string(row, [&](std::string_view text) { total += text.size(); });
+    for_each_string(row, [&](std::string_view text, const Owner& owner) {
+      if (owner == nullptr) total += text.size();
+    });
     FL_ASSIGN_OR_RETURN(CharactersOf(row), Buffer::Allocate(total));
     char* next = CharactersOf(row)->data();
-    for_each_string(row, [&](std::string_view& text) {
+    for_each_string(row, [&](std::string_view& text, Owner owner) {
+      if (owner != nullptr) return CharactersOf(row)->KeepAlive(std::move(owner));
       text = {next, text.copy(next, text.size())};
       next += text.size();
     });
@@ -181,7 +208,7 @@ Status RowPool::PackTensors(std::span<const Tensor* const> components, bool stac
 }
 
 Status RowPool::UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> components) const {
-  Prefetch(TileAt(rows, 0), slot_bytes_);
+  Prefetch(TileAt(rows, 0), short_bytes_);
   for (const Column& column : inline_columns_) {
     FL_ASSIGN_OR_RETURN(
         components[column.component],
@@ -190,10 +217,17 @@ Status RowPool::UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> compo
   }
   for (size_t first = 0; first < rows.size(); first += kTileRows) {
     const RowSpan tile = TileAt(rows, first);
-    Prefetch(TileAt(rows, first + kTileRows), slot_bytes_);
+    Prefetch(TileAt(rows, first + kTileRows), short_bytes_);
     for (const Column& column : inline_columns_) {
-      WithSize(column.bytes, [&, offset = column.offset](auto bytes) {
-        char* to = components[column.component].mutable_data() + first * bytes;
+      char* to = components[column.component].mutable_data() + first * column.bytes;
+      if (column.is_long()) {
+        for (size_t i = first; i < first + tile.size(); ++i, to += column.bytes) {
+          Row* const next = rows[std::min(i + 1, rows.size() - 1)];
+          Gather(to, At(rows[i], column.offset), column.bytes, At(next, column.offset));
+        }
+        continue;
+      }
+      WithSize(column.bytes, [tile, to, offset = column.offset](auto bytes) mutable {
         for (Row* row : tile) std::memcpy(std::exchange(to, to + bytes), At(row, offset), bytes);
       });
     }

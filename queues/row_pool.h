@@ -47,6 +47,8 @@ class RowPool {
 
  private:
   struct Column {
+    bool is_long() const;
+
     int component;
     Shape shape;   // Unless it is held as a tensor.
     size_t bytes;  // Likewise.
@@ -54,7 +56,7 @@ class RowPool {
   };
 
   Status TakeSlots(int64_t count, RowList& rows);
-  Status PackStrings(RowSpan rows);
+  Status PackStrings(std::span<const Tensor* const> components, RowSpan rows);
   Status PackTensors(std::span<const Tensor* const> components, bool stacked, RowSpan rows);
   Status UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> components) const;
 
@@ -63,6 +65,7 @@ class RowPool {
   std::vector<Column> tensor_columns_;
   std::vector<const Column*> string_columns_;  // Their characters are in one buffer for each row.
   size_t slot_bytes_ = 0;
+  size_t short_bytes_ = 0;  // The part of a slot before its long columns.
 
   std::mutex mutex_;
   std::vector<BufferPtr> pages_;

@@ -1,6 +1,7 @@
 #include "feedline/queues/row_store.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <utility>
 
@@ -42,25 +43,22 @@ class ShuffleStore : public RowStore {
 
   int64_t size() const override { return std::ssize(rows_); }
 
-  void Add(RowSpan rows) override {
-    for (Row* row : rows) rows_.push_back(row);
-  }
+  void Add(RowSpan rows) override { rows_.insert(rows_.end(), rows.begin(), rows.end()); }
 
   void Draw(int64_t count, std::vector<Row*>& drawn) override {
-    for (; count > 0; --count) {
-      Row*& chosen = rows_[random_.NextUint32() % rows_.size()];
-      drawn.push_back(chosen);
-      chosen = rows_.back();
+    ForEachDraw(count, rows_.size(), /*shrinks=*/true, [&](uint32_t chosen) {
+      drawn.push_back(std::exchange(rows_[chosen], rows_.back()));
       rows_.pop_back();
-    }
+    });
   }
 
   // The new row would be the last, and so either is drawn itself or fills the hole.
   void Exchange(RowSpan rows, std::vector<Row*>& drawn) override {
-    for (Row* row : rows) {
-      const size_t chosen = random_.NextUint32() % (rows_.size() + 1);
+    auto next = rows.begin();
+    ForEachDraw(rows.size(), rows_.size() + 1, /*shrinks=*/false, [&](uint32_t chosen) {
+      Row* const row = *next++;
       drawn.push_back(chosen < rows_.size() ? std::exchange(rows_[chosen], row) : row);
-    }
+    });
   }
 
   void PutBack(RowSpan drawn) override { rows_.insert(rows_.end(), drawn.rbegin(), drawn.rend()); }
@@ -77,6 +75,22 @@ class ShuffleStore : public RowStore {
   }
 
  private:
+  // Places are drawn ahead of their use, since another core has most likely written them last.
+  template <typename Use>
+  void ForEachDraw(size_t count, uint32_t choices, bool shrinks, Use use) {
+    std::array<uint32_t, 32> places;
+    while (count > 0) {
+      const std::span some = std::span(places).first(std::min(count, places.size()));
+      for (uint32_t& place : some) {
+        place = random_.NextUint32() % choices;
+        PrefetchForWriting(rows_.data() + place);
+        if (shrinks) --choices;
+      }
+      for (const uint32_t place : some) use(place);
+      count -= some.size();
+    }
+  }
+
   std::vector<Row*> rows_;
   Philox random_;
 };

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "feedline/queues/queue.h"
 #include "feedline/io/interruption.h"
+#include "feedline/queues/queue.h"
 
 namespace feedline {
 

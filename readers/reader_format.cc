@@ -9,7 +9,7 @@ namespace feedline {
 ReaderFormat TfRecordFormat(Compression compression, int64_t skip_damage) {
   return {.kind = "TFRecordReader",
           .keys = KeyStyle::kOffset,
-          .open = OpenTfRecords,
+          .open = OpenRecords,
           .compression = compression,
           .skip_damage = skip_damage};
 }

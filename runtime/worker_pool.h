@@ -2,6 +2,7 @@
 #ifndef FEEDLINE_RUNTIME_WORKER_POOL_H_
 #define FEEDLINE_RUNTIME_WORKER_POOL_H_
 
+#include <climits>
 #include <functional>
 #include <memory>
 
@@ -14,8 +15,8 @@ int UsableCores();
 // must not wait for another task: there may be only one thread.
 class WorkerPool {
  public:
-  // 0 means one thread for each core that the process may use. They start at the first Post, with
-  // all signals blocked.
+  // 0 means one thread for each core that the process may use. They start when a Post needs them,
+  // with all signals blocked.
   explicit WorkerPool(int threads);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
@@ -23,7 +24,9 @@ class WorkerPool {
   ~WorkerPool();
 
   int threads() const { return threads_; }
-  void Post(std::function<void()> task);
+  // `width` is the most tasks that the caller has at once. Threads beyond that would only take
+  // turns, each with a cold cache.
+  void Post(std::function<void()> task, int width = INT_MAX);
 
  private:
   struct Workers;

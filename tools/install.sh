@@ -38,9 +38,10 @@ need_conda_package() {
   [[ ! -x $prefix/bin/$program ]] || return 0
   conda=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
   [[ -n $conda ]] ||
-    die "feedline needs ${spec/=/ }. Do one of these, then run the command again:" \
-      "  - put ${spec/=/ } on PATH as \`$program\`;" \
-      "  - put micromamba, mamba or conda on PATH (none needs root), to have it installed for you."
+    die "feedline needs ${spec/=/ }, which it installs from conda-forge, and has found no conda." \
+      "Install micromamba, which needs no root, and then run this command again:" \
+      '  "${SHELL}" <(curl -L https://micro.mamba.pm/install.sh) && export PATH=~/.local/bin:$PATH' \
+      "mamba or conda on PATH will do as well${FEEDLINE_OTHER_WAY:+, and so will $FEEDLINE_OTHER_WAY}."
   echo "Installing $spec from conda-forge in $prefix" >&2
   mkdir -p "$(dirname "$prefix")"
   (
@@ -68,6 +69,6 @@ need_python_packages() {
   shift
   [[ $(cat "$venv/installed" 2>/dev/null) != "$*" ]] || return 0
   need_venv "$venv"
-  "$venv/bin/pip" install -q --disable-pip-version-check --no-compile "$@" || die "Could not install $*."
+  "$venv/bin/pip" install -q --disable-pip-version-check "$@" || die "Could not install $*."
   echo "$*" >"$venv/installed"
 }

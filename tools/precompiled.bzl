@@ -16,12 +16,12 @@ def _precompiled_header_impl(ctx):
     )
     action = {"feature_configuration": features, "action_name": "c++-compile"}
     arguments = cc_common.get_memory_inefficient_command_line(variables = variables, **action)
-    if toolchain.compiler == "clang":
-        # Each action has a sandbox of its own, where the header has another path and time.
-        arguments = arguments + ["-Xclang", "-fno-pch-timestamp", "-Xclang", "-fmodules-embed-all-files"]
-    ctx.actions.run(
-        executable = cc_common.get_tool_for_action(**action),
-        arguments = arguments + ["-x", "c++-header", header.path, "-o", compiled.path],
+
+    # Clang would record the header's path in this action's sandbox, so it gets the text instead.
+    source = "- < " if toolchain.compiler == "clang" else ""
+    ctx.actions.run_shell(
+        command = '"$@" -x c++-header -o {} {}{}'.format(compiled.path, source, header.path),
+        arguments = [cc_common.get_tool_for_action(**action)] + arguments,
         env = {"PATH": "/bin:/usr/bin", "PWD": "/proc/self/cwd"},
         inputs = depset([header], transitive = [toolchain.all_files]),
         outputs = [compiled],

@@ -11,8 +11,8 @@ _COPTS = [
     "-Wno-restrict",
 ]
 
-# The folders that each layer may depend on, besides itself and third_party. Visibility cannot say
-# this of a target that embedders have to see too. Folders that are not listed are leaves.
+# The folders that each layer may depend on, besides itself and third_party. Visibility would have
+# to repeat this on every target. Folders that are not listed are leaves.
 _MAY_USE = {
     "io": [],
     "proto": ["io"],
@@ -41,11 +41,12 @@ def _compiled(copts, deps):
     """The copts and deps of a target, with a precompiled header where that is turned on."""
     header = "test_headers" if native.package_name().startswith("tests") else "library_headers"
     turned_on = Label("//tools:precompile")
+    folder = "/".join([part for part in ["$(BINDIR)", turned_on.workspace_root, "tools"] if part])
     if copts:  # Clang refuses a header that was compiled with other options.
         return {"copts": _COPTS + copts, "deps": deps}
     return {
         "copts": _COPTS + select({
-            turned_on: ["-include", "$(BINDIR)/tools/{}.h".format(header)],
+            turned_on: ["-include", "{}/{}.h".format(folder, header)],
             "//conditions:default": [],
         }),
         "deps": deps + select({turned_on: [Label("//tools:" + header)], "//conditions:default": []}),
@@ -53,12 +54,22 @@ def _compiled(copts, deps):
 
 def feedline_library(name, copts = [], deps = [], **kwargs):
     """A cc_library whose `hdrs` are included as "feedline/<package>/<file>"."""
-    _check_layer(name, deps)
+    _check_layer(name, deps + kwargs.get("implementation_deps", []))
     native.cc_library(
         name = name,
         include_prefix = _include_folder(),
         linkstatic = True,
         **(_compiled(copts, deps) | kwargs)
+    )
+
+def feedline_api(name, deps):
+    """A public target, whose one header is include/feedline/NAME.h."""
+    native.cc_library(
+        name = name,
+        hdrs = ["include/feedline/{}.h".format(name)],
+        strip_include_prefix = "include",
+        visibility = ["//visibility:public"],
+        deps = deps,
     )
 
 def feedline_binary(name, copts = [], deps = [], **kwargs):

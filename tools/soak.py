@@ -82,7 +82,7 @@ def main() -> int:
                 lives += 12
                 fetch_some(lasting, choose)
                 lasting.snapshot()
-                lasting.reset()
+                lasting.reset_container()
             time.sleep(0.2)  # A thread that has been joined lingers in /proc for a moment.
             samples.append(usage())
             print(f"{3 * lives:,} sessions: {samples[-1]}", flush=True)

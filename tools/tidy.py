@@ -35,7 +35,11 @@ _DIAGNOSTIC = re.compile(r"^(\S+?):\d+:\d+: (?:error|warning): .*\[(.+)\]$", re.
 
 @functools.cache
 def _text(name: str) -> str:
-    paths = [path for path in (ROOT / name, ROOT / "bazel-bin" / name) if path.exists()]
+    paths = [
+        path
+        for path in (ROOT / name, ROOT / "include/feedline" / name, ROOT / "bazel-bin" / name)
+        if path.exists()
+    ]
     return paths[0].read_text(encoding="utf-8") if paths else ""
 
 

@@ -16,7 +16,7 @@ struct Extent {
 StatusOr<Extent> ReadThrough(FileSystem& files, const std::string& path,
                              const CursorOptions& options) {
   constexpr size_t kRecordsAtOnce = 4096;
-  FL_ASSIGN_OR_RETURN(const CursorPtr cursor, OpenTfRecords(files, path, options));
+  FL_ASSIGN_OR_RETURN(const CursorPtr cursor, OpenRecords(files, path, options));
   if (!cursor->splittable()) return errors::Unimplemented("the file cannot be split");
   const RecordPosition first = cursor->position();
   for (RecordBatch batch;; batch.Clear()) {
@@ -27,10 +27,9 @@ StatusOr<Extent> ReadThrough(FileSystem& files, const std::string& path,
 
 }  // namespace
 
-StatusOr<RecordPosition> FindIntactStart(FileSystem& files, const std::string& path,
-                                         Compression compression, uint64_t range_bytes,
-                                         WorkerPool& workers,
-                                         const std::function<Status(int64_t records)>& on_progress) {
+StatusOr<RecordPosition> FindIntactStart(
+    FileSystem& files, const std::string& path, Compression compression, uint64_t range_bytes,
+    WorkerPool& workers, const std::function<Status(int64_t records)>& on_progress) {
   RecordPosition intact;
   const uint64_t size = files.Stat(path).value_or(FileInfo()).size;
   if (size <= range_bytes) return intact;

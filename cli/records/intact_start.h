@@ -10,9 +10,9 @@
 
 namespace feedline::cli {
 
-// A place up to which the file has only intact records: as a rule its end. A range counts only if it
-// starts where the one before it ended, so the result is certain. Whatever stopped it, such as damage
-// or compression, is left for a cursor to meet from there.
+// A place up to which the file has only intact records: as a rule its end. A range counts only if
+// it starts where the one before it ended, so the result is certain. Whatever stopped it, such as
+// damage or compression, is left for a cursor to meet from there.
 //
 // `on_progress` gets the records so far, on the calling thread. Its error ends the work.
 StatusOr<RecordPosition> FindIntactStart(FileSystem& files, const std::string& path,

@@ -47,9 +47,9 @@ class SalvageCommand final : public Command {
     RemoveAbandonedWrites(target_);
     FL_ASSIGN_OR_RETURN(const std::vector<std::string> paths, inputs_.Expand());
     const StopSignals signals(StopSignals::kUsualPatience);
-    FL_ASSIGN_OR_RETURN(const auto writer,
-                        TfRecordWriter::Create(*LocalFileSystem(), target_, Compression::kAuto,
-                                               WriteMode::kAtomic));
+    FL_ASSIGN_OR_RETURN(
+        const auto writer,
+        RecordWriter::Create(*LocalFileSystem(), target_, Compression::kAuto, WriteMode::kAtomic));
     const auto heed_signals = [&] {
       return signals.received() == 0 ? OkStatus() : errors::Cancelled("stopped by a signal");
     };

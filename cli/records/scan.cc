@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "feedline/cli/records/intact_start.h"
 #include "feedline/formats/tfrecord.h"
 #include "feedline/io/byte_stream.h"
 #include "feedline/runtime/worker_pool.h"
-#include "feedline/cli/records/intact_start.h"
 
 namespace feedline::cli {
 namespace {
@@ -46,7 +46,12 @@ class Scan {
  public:
   Scan(FileSystem& files, std::span<const std::string> paths, const ScanOptions& options,
        const ScanSteps& steps)
-      : files_(files), paths_(paths), options_(options), steps_(steps), starts_(paths.size()), pool_(options.threads) {
+      : files_(files),
+        paths_(paths),
+        options_(options),
+        steps_(steps),
+        starts_(paths.size()),
+        pool_(options.threads) {
     for (const std::string& path : paths) {
       is_pipe_.push_back(files.Stat(path).value_or(FileInfo()).kind == FileInfo::Kind::kStream);
     }
@@ -137,7 +142,8 @@ class Scan {
         charged_ >= allowance() || (is_pipe_[started_] && !lanes_.empty())) {
       return nullptr;
     }
-    lanes_.push_back({.path = paths_[started_], .start = starts_[started_], .is_pipe = is_pipe_[started_]});
+    lanes_.push_back(
+        {.path = paths_[started_], .start = starts_[started_], .is_pipe = is_pipe_[started_]});
     ++started_;
     return unended_.emplace_back(&lanes_.back());
   }
@@ -169,7 +175,7 @@ class Scan {
       if (steps_.on_damage) {
         options.on_damage = [this, &lane](const Damage& damage) { return PassOn(lane, damage); };
       }
-      FL_ASSIGN_OR_RETURN(lane.cursor, OpenTfRecords(files_, lane.path, options));
+      FL_ASSIGN_OR_RETURN(lane.cursor, OpenRecords(files_, lane.path, options));
     }
     FL_RETURN_IF_ERROR(lane.cursor->Next(kPieceRecords, piece.records).status());
     piece.first_index = lane.cursor->position().index - std::ssize(piece.records);

@@ -51,7 +51,7 @@ struct ScanSteps {
 
 struct ScanOptions {
   Compression compression = Compression::kAuto;
-  int threads = 0;  // 0 means one a core.
+  int threads = 0;                  // 0 means one a core.
   uint64_t range_bytes = 32 << 20;  // Of a file that is split.
   // Called on the calling thread after each delivery.
   std::function<Status(size_t files_done, int64_t records)> on_progress = nullptr;

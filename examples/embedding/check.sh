@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Builds and runs this project through WORKSPACE and through MODULE.bazel, or only as named.
+# Builds and runs this project through WORKSPACE, through MODULE.bazel, and from a copy that fetches
+# feedline's last commit by its git URL; or only as named.
 #
-#   examples/embedding/check.sh [workspace] [module]
+#   examples/embedding/check.sh [workspace] [module] [git]
 set -euo pipefail
-cd "$(dirname "$(readlink -f "$0")")"
-bazel=../../bazelw
+example=$(dirname "$(readlink -f "$0")")
+root=$(readlink -f "$example/../..")
+bazel=$root/bazelw
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"; $bazel shutdown' EXIT
+trap '$bazel shutdown; rm -rf "$scratch"' EXIT
 
 fail() {
   echo "FAILED through $mode: $1" >&2
@@ -15,19 +17,31 @@ fail() {
 
 # Whether a target depends on liblmdb.
 needs_lmdb() {
-  $bazel cquery "$flag" "somepath($1, @feedline//third_party:lmdb)" >"$scratch/path" \
+  $bazel cquery "${flags[@]}" "somepath($1, @feedline//third_party:lmdb)" >"$scratch/path" \
     2>"$scratch/log" || fail "$(<"$scratch/log")"
   [[ -s $scratch/path ]]
 }
 
-(($# > 0)) || set -- workspace module
+enter_copy_with_git_url() {
+  cp -r "$example" "$scratch/copy"
+  cd "$scratch/copy"
+  cat >WORKSPACE <<END
+load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
+git_repository(name = "feedline", remote = "file://$root", commit = "$(git -C "$root" rev-parse HEAD)")
+END
+}
+
+(($# > 0)) || set -- workspace module git
 for mode; do
+  cd "$example"
+  [[ $mode != git ]] || enter_copy_with_git_url
   case $mode in
-  workspace) flag=--noenable_bzlmod ;;
-  module) flag=--enable_bzlmod ;;
-  *) fail "expected workspace or module" ;;
+  workspace | git) flags=(--noenable_bzlmod --define=feedline_precompile=1) ;;
+  # With no precompiled header, which would hide an #include that is missing.
+  module) flags=(--enable_bzlmod) ;;
+  *) fail "expected workspace, module or git" ;;
   esac
-  $bazel build "$flag" --symlink_prefix="$scratch/" //:resume
+  $bazel build "${flags[@]}" --symlink_prefix="$scratch/" //:resume
   program=$(readlink -f "$scratch/bin/resume")
 
   printf 'one;two;three;four;five;' >"$scratch/data"
@@ -38,7 +52,8 @@ for mode; do
 
   linked=$(readelf --dynamic --symbols --wide "$program")
   [[ $linked != *liblmdb* && $linked != *mdb_env_open* ]] || fail "the program links LMDB"
-  ! needs_lmdb @feedline//client:client_session || fail "ClientSession depends on LMDB"
-  needs_lmdb @feedline//kernels:all_kernels || fail "the search for LMDB cannot find it"
+  ! needs_lmdb @feedline//:extensions || fail "the core depends on LMDB"
+  needs_lmdb @feedline//:extras || fail "the search for LMDB cannot find it"
+  $bazel shutdown
   echo "Passed through $mode."
 done

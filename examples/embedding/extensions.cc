@@ -2,9 +2,6 @@
 
 #include <cctype>
 
-#include "feedline/formats/stream_cursor.h"
-#include "feedline/kernels/reader/reader_kernel.h"
-
 namespace embedding {
 namespace {
 

@@ -2,8 +2,7 @@
 #ifndef EMBEDDING_EXTENSIONS_H_
 #define EMBEDDING_EXTENSIONS_H_
 
-#include "feedline/runtime/graph/op_def.h"
-#include "feedline/runtime/kernel/kernel.h"
+#include "feedline/extensions.h"
 
 namespace embedding {
 

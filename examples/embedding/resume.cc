@@ -5,11 +5,7 @@
 #include <cstdio>
 
 #include "extensions.h"
-#include "feedline/io/file_system.h"
-#include "feedline/kernels/families.h"
-#include "feedline/ops/builder/ops.h"
-#include "feedline/ops/standard_ops.h"
-#include "feedline/runtime/session.h"
+#include "feedline/graphs.h"
 
 namespace embedding {
 namespace {
@@ -19,10 +15,7 @@ namespace ops = feedline::ops;
 
 fl::Status Resume(const std::string& data_path, const std::string& state_path) {
   fl::OpRegistry registry = ops::StandardOps();
-  fl::KernelRegistry kernels;
-  fl::RegisterControlKernels(kernels);
-  fl::RegisterQueueKernels(kernels);
-  fl::RegisterReaderKernels(kernels);
+  fl::KernelRegistry kernels = fl::CoreKernels();
   AddExtensions(registry, kernels);
 
   const fl::Scope scope = fl::Scope::NewRootScope(registry);

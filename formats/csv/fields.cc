@@ -66,8 +66,7 @@ Status SplitFields(std::string_view line, const CsvDialect& dialect,
     ++seen;
   };
   for (std::string_view rest = line; !rest.empty() && (all || kept < fields.size());) {
-    // TensorFlow passes over line breaks at the start of a field.
-    if (!IsLineBreak(rest.front())) {
+    if (!IsLineBreak(rest.front()) || !dialect.skips_line_breaks) {
       std::string_view field;
       const Status status = dialect.quotes && rest.front() == '"'
                                 ? TakeQuoted(rest, dialect.delimiter, field)

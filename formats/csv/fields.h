@@ -16,6 +16,8 @@ struct CsvDialect {
   bool quotes = true;  // If false, a quote is a character like any other.
   // The fields to keep, counted from 0 and rising; empty for all. Nothing after the last is read.
   std::vector<int64_t> selected;
+  // TensorFlow passes over line breaks at the start of a field. If false, they are an error.
+  bool skips_line_breaks = true;
 };
 
 // Fills `fields`, and fails unless the line has exactly that many to keep. A quoted field comes

@@ -63,6 +63,12 @@ class CsvLineParser::Batch {
     }
     if (copies_.size() < end + kPlainLinePadding) copies_.resize(end + kPlainLinePadding);
     for (size_t row = 0; row < rows_; ++row) {
+      // Shuffled lines lie far apart, where the processor cannot foresee them.
+      if (const size_t ahead = first_ + row + kTileRows; ahead < lines_.size()) {
+        for (const size_t at : {size_t{0}, lines_[ahead].size() / 2, lines_[ahead].size()}) {
+          __builtin_prefetch(lines_[ahead].data() + at);
+        }
+      }
       const std::string_view line = lines_[first_ + row];
       line.copy(copies_.data() + starts_[row], line.size());
     }

@@ -12,6 +12,7 @@ constexpr size_t kNotFound = std::string_view::npos;
 constexpr size_t kSmallestHead = 64 << 10;
 constexpr size_t kLargestHead = 64 << 20;
 constexpr int64_t kLinesInHead = 50;
+constexpr size_t kQuoteSearchBytes = 8 << 10;
 
 class RowCursor final : public StreamCursor {
  public:
@@ -27,8 +28,14 @@ class RowCursor final : public StreamCursor {
     const std::string_view window = bytes().window();
     const auto longest = static_cast<size_t>(GetLimit(Limit::kRecordBytes));
     size_t used = 0;
+    size_t unquoted = 0;  // No quote lies between `used` and here, so a newline ends a row.
     for (; limit > 0 && used < max_bytes && used < window.size(); --limit) {
-      const RowEnd end = FindRowEnd(window.substr(used), dialect_);
+      if (unquoted <= used) {
+        const std::string_view ahead = window.substr(0, used + kQuoteSearchBytes);
+        unquoted = std::min(ahead.find('"', used), ahead.size());
+      }
+      RowEnd end{window.substr(used, unquoted - used).find(dialect_.newline)};
+      if (end.newline == kNotFound) end = FindRowEnd(window.substr(used), dialect_);
       if (end.newline == kNotFound && !last_row_ready_) break;
       const std::string_view row = RowAt(window.substr(used), end);
       if (row.size() > longest || IsBlankRow(row, dialect_.delimiter)) break;

@@ -78,6 +78,15 @@ class EnqueueKernel : public Kernel {
     return queue->Enqueue(components, EnqueueMode::kSteps, nullptr);
   }
 
+  std::function<Status()> BeginBatch(KernelContext& context) const override {
+    for (int i = 0; i < context.num_inputs(); ++i) {
+      if (context.is_stacked(i) != (i > 0)) return nullptr;
+    }
+    const StatusOr<Queue*> queue = context.resource<Queue>(0);
+    if (!queue.ok()) return nullptr;
+    return (*queue)->BeginEnqueue(context.inputs().subspan(1)).value_or(nullptr);
+  }
+
  private:
   const EnqueueMode mode_;
 };

@@ -29,7 +29,7 @@ class Identifiers {
   std::string Take(std::string name) {
     std::ranges::replace_if(
         name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
-    if (name.empty() || absl::ascii_isdigit(name.front())) name.insert(0, "_");
+    if (name.empty() || absl::ascii_isdigit(name.front())) name = Cat("_", name);
     while (kReserved.find(Cat(' ', name, ' ')) != std::string_view::npos ||
            !taken_.insert(name).second) {
       name += '_';

@@ -47,7 +47,13 @@ class Session:
             raise TypeError(f"allowed_folders must be a list, found {allowed_folders!r}")
         folders = None if allowed_folders is None else list(map(os.fsencode, allowed_folders))
         self._native = _native.Session(
-            graph, threads or 0, deterministic, allow_writes, fuse, folders, storage_for(storage_options)
+            graph,
+            threads or 0,
+            deterministic,
+            allow_writes,
+            fuse,
+            folders,
+            storage_for(storage_options),
         )
         # From fetch names and feed names to the number of their plan and the types of the feeds.
         self._plans: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[int, list[int]]] = {}
@@ -109,7 +115,7 @@ class Session:
         """Takes up a snapshot of the same graph. Call it before `start_queue_runners`."""
         self._native.restore(state if isinstance(state, bytes) else bytes(memoryview(state)))
 
-    def reset(self, container: str = "") -> None:
+    def reset_container(self, container: str = "") -> None:
         """Destroys the queues, readers and variables in a container; "" is the default one."""
         self._native.reset(container)
 

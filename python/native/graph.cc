@@ -3,8 +3,8 @@
 #include "feedline/ops/standard_ops.h"
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
-#include "feedline/runtime/import/load_graph.h"
 #include "feedline/python/native/storage.h"
+#include "feedline/runtime/import/load_graph.h"
 
 namespace feedline::python {
 namespace {

@@ -61,7 +61,8 @@ ReleasedGil::~ReleasedGil() { TakeGil(state_); }
 BorrowedGil::BorrowedGil() {
   gil_was_borrowed = true;
   ++gil_borrowers;
-  if (!exiting || (internal::OnMainThread() && Py_IsInitialized() != 0)) state_ = PyGILState_Ensure();
+  if (!exiting || (internal::OnMainThread() && Py_IsInitialized() != 0))
+    state_ = PyGILState_Ensure();
 }
 
 BorrowedGil::~BorrowedGil() {
@@ -92,8 +93,8 @@ void RegisterForExit(const void* key, std::function<void()> stop) {
 
 void UnregisterForExit(const void* key) { StoppedAtExit().erase(key); }
 
-// Python collects garbage on any thread, so this may be one of those that `destroy` waits for, or one
-// that serves their reads.
+// Python collects garbage on any thread, so this may be one of those that `destroy` waits for, or
+// one that serves their reads.
 void DestroySafely(std::function<void()> destroy) {
   if (gil_was_borrowed && !OnMainThread()) return std::thread(std::move(destroy)).detach();
   WithoutGil(destroy);

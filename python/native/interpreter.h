@@ -4,9 +4,9 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
-#include <optional>
 
 #include "absl/cleanup/cleanup.h"
 #include "feedline/python/native/errors.h"
@@ -34,8 +34,8 @@ class ReleasedGil {
   bool raised_ = false;
 };
 
-// Takes the GIL on any thread, a worker included. False once the interpreter has begun to exit, when
-// taking it would end the thread.
+// Takes the GIL on any thread, a worker included. False once the interpreter has begun to exit,
+// when taking it would end the thread.
 class BorrowedGil {
  public:
   BorrowedGil();

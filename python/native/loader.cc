@@ -2,25 +2,19 @@
 #include <chrono>
 #include <mutex>
 
-#include "feedline/loaders/csv.h"
-#include "feedline/loaders/examples.h"
-#include "feedline/loaders/lmdb.h"
-#include "feedline/loaders/records.h"
+#include "feedline/io/interruption.h"
 #include "feedline/python/native/interpreter.h"
+#include "feedline/python/native/loader_options.h"
 #include "feedline/python/native/module.h"
 #include "feedline/python/native/tensors.h"
-#include "feedline/python/native/storage.h"
-#include "feedline/io/interruption.h"
 
 namespace feedline::python {
 namespace {
 
-using Factory = std::function<StatusOr<LoaderPtr>(LoaderOptions)>;
-
 // Lets any Python thread call a loader, and keeps its warnings for the consumer's thread.
 class SharedLoader {
  public:
-  Status Open(const Factory& factory, LoaderOptions options) {
+  Status Open(const LoaderFactory& factory, LoaderOptions options) {
     options.warn = [warnings = warnings_](std::string_view message) {
       const std::lock_guard lock(warnings->mutex);
       warnings->messages.emplace_back(message);
@@ -32,7 +26,8 @@ class SharedLoader {
   // The two share their warnings.
   Status OpenRange(SharedLoader& whole, const std::string& path, ByteRange range) {
     warnings_ = whole.warnings_;
-    FL_ASSIGN_OR_RETURN(loader_, whole.With([&](Loader& loader) { return loader.ForRange(path, range); }));
+    FL_ASSIGN_OR_RETURN(loader_,
+                        whole.With([&](Loader& loader) { return loader.ForRange(path, range); }));
     return OkStatus();
   }
 
@@ -48,7 +43,8 @@ class SharedLoader {
     using Clock = std::chrono::steady_clock;
     Clock::time_point asked = Clock::now();  // Asking takes the GIL, so it is done seldom.
     const auto interrupted = [&] {
-      if (closing_ || !signalled || Clock::now() - asked < kInterruptionInterval) return closing_.load();
+      if (closing_ || !signalled || Clock::now() - asked < kInterruptionInterval)
+        return closing_.load();
       asked = Clock::now();
       return signalled();
     };
@@ -95,84 +91,8 @@ void Do(const PyLoader& self, Function function) {
   ThrowIfError(WithoutGil([&] { return shared.With(function); }));
 }
 
-// The package has checked the types of the options. One that is None or absent keeps its default.
-template <typename T, typename Target>
-void Read(const py::dict& options, const char* name, Target& target) {
-  if (options.contains(name) && !options[name].is_none()) target = options[name].cast<T>();
-}
-
-LoaderOptions ToLoaderOptions(const py::dict& given) {
-  LoaderOptions options{.files = ToStrings(given["files"])};
-  Read<int64_t>(given, "batch_size", options.batch_size);
-  Read<int64_t>(given, "shuffle", options.shuffle);
-  Read<int64_t>(given, "seed", options.seed);
-  Read<int64_t>(given, "epochs", options.epochs);
-  Read<int64_t>(given, "shard_index", options.shard_index);
-  Read<int64_t>(given, "shard_count", options.shard_count);
-  Read<bool>(given, "drop_remainder", options.drop_remainder);
-  Read<bool>(given, "skip_damage", options.skip_damage);
-  Read<int64_t>(given, "max_skipped", options.max_skipped);
-  Read<int>(given, "threads", options.threads);
-  options.compression = ValueOrThrow(ParseCompression(given["compression"].cast<std::string>()));
-  options.file_system = FileSystemOf(given["storage"]);
-  return options;
-}
-
-// From tuples of a name, a type's number, a shape or None, and a default or None.
-std::vector<FeatureRequest> ToRequests(py::handle items) {
-  std::vector<FeatureRequest> requests;
-  for (const py::handle item : items) {
-    const auto parts = item.cast<py::tuple>();
-    FeatureRequest& request = requests.emplace_back();
-    request.name = parts[0].cast<std::string>();
-    request.dtype = static_cast<DataType>(parts[1].cast<int>());
-    if (parts[2].is_none()) {
-      request.shape.reset();
-    } else {
-      for (const py::handle size : parts[2]) request.shape->Append(size.cast<int64_t>());
-    }
-    if (!parts[3].is_none()) request.default_value = parts[3].cast<const Tensor&>();
-  }
-  return requests;
-}
-
-FeatureSelection ToSelection(const py::dict& given) {
-  FeatureSelection selection{ToRequests(given["features"]), ToRequests(given["feature_lists"])};
-  Read<bool>(given, "keep_others", selection.keep_others);
-  Read<std::string>(given, "schema", selection.schema);
-  return selection;
-}
-
-CsvOptions ToCsvOptions(const py::dict& given) {
-  CsvOptions csv{.names = ToStrings(given["names"])};
-  Read<char>(given, "delimiter", csv.delimiter);
-  Read<char>(given, "decimal", csv.decimal);
-  Read<std::string>(given, "encoding", csv.encoding);
-  Read<int64_t>(given, "skip_lines", csv.skip_lines);
-  return csv;
-}
-
-template <typename Function, typename... Arguments>
-Factory Bind(Function function, Arguments... arguments) {
-  return [=](LoaderOptions options) { return function(std::move(options), arguments...); };
-}
-
-Factory FactoryFor(std::string_view kind, const py::dict& given) {
-  if (kind == "examples") return Bind(ReadExamples, ToSelection(given));
-  if (kind == "sequence_examples") return Bind(ReadSequenceExamples, ToSelection(given));
-  if (kind == "csv") return Bind(ReadCsv, ToSelection(given), ToCsvOptions(given));
-  if (kind == "records") return ReadRecords;
-  if (kind == "files") return ReadFiles;
-  if (kind == "lmdb") return ReadLmdb;
-  if (kind == "lines") return Bind(ReadLines, given["header_lines"].cast<int64_t>());
-  if (kind != "fixed_length") throw py::value_error(Cat("there is no loader ", Quote(kind)));
-  return Bind(ReadFixedLength, FixedLengthLayout{given["record_bytes"].cast<int64_t>(),
-                                                 given["header_bytes"].cast<int64_t>(),
-                                                 given["footer_bytes"].cast<int64_t>()});
-}
-
 std::unique_ptr<PyLoader> Create(const std::string& kind, const py::dict& given) {
-  const Factory factory = FactoryFor(kind, given);
+  const LoaderFactory factory = FactoryFor(kind, given);
   LoaderOptions options = ToLoaderOptions(given);
   auto shared = std::make_unique<SharedLoader>();
   ThrowIfError(WithoutGil([&] { return shared->Open(factory, std::move(options)); }));

@@ -6,8 +6,8 @@
 #include "feedline/loaders/record_file.h"
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
-#include "feedline/runtime/tensor/tensor.h"
 #include "feedline/python/native/storage.h"
+#include "feedline/runtime/tensor/tensor.h"
 
 namespace feedline::python {
 namespace {
@@ -17,15 +17,14 @@ class SharedWriter {
   SharedWriter(const std::string& path, const std::string& compression) {
     const Compression chosen = ValueOrThrow(ParseCompression(compression));
     writer_ = ValueOrThrow(
-        WithoutGil([&] { return TfRecordWriter::Create(*DefaultFileSystem(), path, chosen); }));
+        WithoutGil([&] { return RecordWriter::Create(*DefaultFileSystem(), path, chosen); }));
   }
 
   void Write(const py::bytes& record) {
-    Call(
-        [bytes = std::string_view(record)](TfRecordWriter& writer) { return writer.Write(bytes); });
+    Call([bytes = std::string_view(record)](RecordWriter& writer) { return writer.Write(bytes); });
   }
-  void Flush() { Call(std::mem_fn(&TfRecordWriter::Flush)); }
-  void Close() { Call(std::mem_fn(&TfRecordWriter::Close)); }
+  void Flush() { Call(std::mem_fn(&RecordWriter::Flush)); }
+  void Close() { Call(std::mem_fn(&RecordWriter::Close)); }
 
  private:
   template <typename Function>
@@ -37,7 +36,7 @@ class SharedWriter {
   }
 
   std::mutex mutex_;
-  std::unique_ptr<TfRecordWriter> writer_;
+  std::unique_ptr<RecordWriter> writer_;
 };
 
 RecordFile OpenRecordFile(const std::string& path, py::handle storage) {
@@ -48,7 +47,7 @@ RecordFile OpenRecordFile(const std::string& path, py::handle storage) {
 bool CanSplit(const std::string& path, const std::string& compression, py::handle storage) {
   const std::shared_ptr<FileSystem> files = FileSystemOf(storage);
   const CursorOptions options{.compression = ValueOrThrow(ParseCompression(compression))};
-  return ValueOrThrow(WithoutGil([&] { return OpenTfRecords(*files, path, options); }))->splittable();
+  return ValueOrThrow(WithoutGil([&] { return OpenRecords(*files, path, options); }))->splittable();
 }
 
 py::bytes ReadRecord(const RecordFile& file, int64_t index) {

@@ -8,9 +8,9 @@
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
 #include "feedline/python/native/stats.h"
+#include "feedline/python/native/storage.h"
 #include "feedline/python/native/tensors.h"
 #include "feedline/runtime/graph/graph.h"
-#include "feedline/python/native/storage.h"
 
 namespace feedline::python {
 namespace {
@@ -63,7 +63,7 @@ std::unique_ptr<PySession> Create(const std::shared_ptr<Graph>& graph, int threa
                          .deterministic = deterministic,
                          .allow_writes = allow_writes,
                          .fuse = fuse,
- .file_system = FileSystemOf(storage)};
+                         .file_system = FileSystemOf(storage)};
   if (!allowed_folders.is_none()) {
     options.file_system = ValueOrThrow(ConfinedFileSystem(ToStrings(allowed_folders)));
   }

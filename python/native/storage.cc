@@ -81,7 +81,8 @@ class StoredFile final : public InputFile {
 
 class StoredFiles final : public FileSystem {
  public:
-  explicit StoredFiles(py::handle storage) : storage_(py::reinterpret_borrow<py::object>(storage)) {}
+  explicit StoredFiles(py::handle storage)
+      : storage_(py::reinterpret_borrow<py::object>(storage)) {}
 
   StatusOr<std::unique_ptr<InputFile>> Open(const std::string& path) override {
     return storage_.Use([&](py::handle storage) -> std::unique_ptr<InputFile> {
@@ -98,9 +99,8 @@ class StoredFiles final : public FileSystem {
   }
 
   StatusOr<std::vector<std::string>> Glob(const std::string& pattern) override {
-    return storage_.Use([&](py::handle storage) {
-      return ToStrings(storage.attr("glob")(py::bytes(pattern)));
-    });
+    return storage_.Use(
+        [&](py::handle storage) { return ToStrings(storage.attr("glob")(py::bytes(pattern))); });
   }
 
   StatusOr<std::vector<std::string>> List(const std::string& folder) override {

@@ -1,5 +1,7 @@
 #include "feedline/python/native/tensors.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 
@@ -18,7 +20,19 @@ py::object HoldBuffer(const BufferPtr& buffer) {
   return capsule;
 }
 
+// When a batch of large strings is dropped, glibc gives its memory back to the kernel, and the next
+// batch has to fault it in again. It stops doing so for sizes that it has seen freed in one block.
+void LetMallocKeep(size_t bytes) {
+  constexpr size_t kLargestThatCounts = 31 << 20;
+  static size_t kept = 64 << 10;
+  if (bytes <= kept || kept == kLargestThatCounts) return;
+  kept = std::min(2 * bytes, kLargestThatCounts);
+  void* volatile block = std::malloc(kept);
+  std::free(block);
+}
+
 py::object StringArray(const Tensor& tensor) {
+  LetMallocKeep(tensor.PayloadBytes());
   py::object array = NewArray(DT_STRING, tensor.shape());
   auto** slot = reinterpret_cast<PyObject**>(ArrayData(array));
   for (const std::string_view text : tensor.flat<std::string_view>()) {

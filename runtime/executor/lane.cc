@@ -11,14 +11,13 @@ constexpr double kChunkBytes = 384 << 10;
 constexpr double kChunkSeconds = 1e-3;
 constexpr int64_t kChunkGrowth = 4;
 constexpr int64_t kProfileEvery = 16;
+// These keep workers busy while a thread is being woken or has lost its core.
+constexpr int64_t kChunksOfSlack = 2;
+constexpr int kStepsForEachWorker = 3;
 
-// Steps that only compute gain nothing from more threads than cores, and their chunks would crowd
-// the caches. Steps that open files of their own may be waiting for storage.
-size_t WindowFor(const Plan& plan, int threads) {
-  const auto uses_files = [](const Instruction& step) { return step.node->Has(Trait::kUsesFiles); };
-  if (std::ranges::none_of(plan.instructions, uses_files))
-    threads = std::min(threads, UsableCores());
-  return 2 * static_cast<size_t>(threads);
+bool HasTrait(const Plan& plan, Trait trait) {
+  return std::ranges::any_of(plan.instructions,
+                             [&](const Instruction& step) { return step.node->Has(trait); });
 }
 
 }  // namespace
@@ -45,9 +44,15 @@ class Lane::StepJob final : public Job {
     }
     const Clock::time_point start = Clock::now();
     const bool done = step.Advance(lane_.plan_->stages[stage].end);
-    seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    Spend(start);
     if (!done) step.ListBlockers(waits);
     return done;
+  }
+
+  void BeginLastStage() {
+    const Clock::time_point start = Clock::now();
+    step.BeginNext();
+    Spend(start);
   }
 
   void Clear() {
@@ -68,8 +73,13 @@ class Lane::StepJob final : public Job {
   size_t stage = 0;
   bool failed = false;
   bool awaits_turn = false;
+  bool began_last_stage = false;
 
  private:
+  void Spend(Clock::time_point start) {
+    seconds += std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
   void Resume(Lock& lock) override { lane_.Run(*this, lock); }
 
   Lane& lane_;
@@ -84,16 +94,28 @@ Lane::Lane(Scheduler& scheduler, const Environment& environment, std::shared_ptr
       options_(options),
       on_end_(std::move(on_end)),
       chunked_(plan_->chunked && options.fuse && !options.driven),
-      window_(plan_->source >= 0 && options.fuse && !options.driven
-                  ? WindowFor(*plan_, scheduler.threads())
-                  : 1),
-      sampled_seconds_(plan_->instructions.size()) {}
+      overlaps_(plan_->source >= 0 && options.fuse && !options.driven),
+      sampled_seconds_(plan_->instructions.size()) {
+  // Steps that only compute gain nothing from more threads than cores, and their chunks would crowd
+  // the caches. Steps that open files of their own may all be waiting for storage, and of the
+  // others the one that is reading.
+  const bool opens_files = HasTrait(*plan_, Trait::kUsesFiles);
+  if (overlaps_) width_ = std::min(scheduler.threads(), opens_files ? INT_MAX : scheduler.cores());
+  blocking_ = opens_files ? width_ : HasTrait(*plan_, Trait::kDequeues) ? 1 : 0;
+  scheduler_.ExpectBlocking(blocking_);
+}
 
-Lane::~Lane() { assert(in_flight_.empty()); }
+Lane::~Lane() {
+  assert(in_flight_.empty());
+  scheduler_.ExpectBlocking(-blocking_);
+}
 
 void Lane::Pump(Lock& lock) {
-  if (stopped_ || driven() || scheduler_.paused() || in_flight_.size() >= window_) return;
-  if (in_flight_.empty() || (in_flight_.back()->stage > 0 && !in_flight_.back()->failed)) {
+  if (stopped_ || driven() || scheduler_.paused()) return;
+  if (in_flight_.empty()) return StartStep(lock);
+  const auto working = std::ranges::count(in_flight_, false, &StepJob::parked);
+  if (overlaps_ && working < width_ && std::ssize(in_flight_) < kStepsForEachWorker * width_ &&
+      in_flight_.back()->stage > 0 && !in_flight_.back()->failed) {
     StartStep(lock);
   }
 }
@@ -105,9 +127,9 @@ Lane::StepJob& Lane::NewJob() {
   StepJob& job = *in_flight_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
   job.stage = job.outputs_with_room = 0;
-  job.failed = false;
+  job.failed = job.began_last_stage = false;
   job.seconds = 0;
-  job.slack = chunked_ ? chunk_rows_ : 0;
+  job.slack = chunked_ ? kChunksOfSlack * chunk_rows_ : 0;
   job.step.TakeChunk(chunk_rows_);
   job.profile.assign(jobs_started_++ % kProfileEvery == 0 ? sampled_seconds_.size() : 0, 0);
   job.step.Profile(job.profile.empty() ? nullptr : job.profile.data());
@@ -117,10 +139,19 @@ Lane::StepJob& Lane::NewJob() {
 void Lane::Run(StepJob& job, Lock& lock) {
   while (!stopped_) {
     job.awaits_turn = !HasTurn(job);
+    const bool in_last_stage = job.stage + 1 == plan_->stages.size();
+    if (job.awaits_turn && in_last_stage && !std::exchange(job.began_last_stage, true)) {
+      // Whichever thread gets the turn, the rows are copied by the one that has them in its cache.
+      scheduler_.Recruit(lock);
+      lock.unlock();
+      job.BeginLastStage();
+      lock.lock();
+      continue;
+    }
     if (job.awaits_turn) {
       job.blockers.clear();
-      if (scheduler_.Park(job, lock)) return;
-      continue;
+      if (!scheduler_.Park(job, lock)) continue;
+      return Pump(lock);
     }
     scheduler_.Recruit(lock);
     lock.unlock();
@@ -131,7 +162,7 @@ void Lane::Run(StepJob& job, Lock& lock) {
       if (scheduler_.Park(job, lock)) return;
       continue;
     }
-    if (job.stage + 1 == plan_->stages.size()) return Conclude(job, lock);
+    if (in_last_stage) return Conclude(job, lock);
     ++job.stage;
     job.failed = !job.step.status().ok();
     for (size_t position = 1; position < in_flight_.size(); ++position)

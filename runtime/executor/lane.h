@@ -75,7 +75,9 @@ class Lane {
   const Options options_;
   const OnEnd on_end_;
   const bool chunked_;
-  const size_t window_;  // The most steps in flight.
+  const bool overlaps_;
+  int width_ = 1;     // The most steps that work at once. More may be waiting for their turn.
+  int blocking_ = 0;  // How many of them may be waiting for storage.
 
   std::deque<std::unique_ptr<StepJob>> in_flight_;  // Oldest first.
   std::vector<std::unique_ptr<StepJob>> spare_;

@@ -1,5 +1,6 @@
 #include "feedline/runtime/executor/scheduler.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace feedline {
@@ -55,9 +56,10 @@ void Scheduler::Finish(Lock& /*lock*/) {
 }
 
 void Scheduler::Recruit(Lock& /*lock*/) {
-  while (recruited_ < threads() && recruited_ - busy_ < std::ssize(ready_)) {
+  const int width = std::min(threads_, std::max(cores_, blocking_ + 1));
+  while (recruited_ < width && recruited_ - busy_ < std::ssize(ready_)) {
     ++recruited_;
-    workers_.Post([this] { Work(); });
+    workers_.Post([this] { Work(); }, width);
   }
 }
 

@@ -58,10 +58,15 @@ class Job : public StepHost {
 // held, and may let go of it for a while.
 class Scheduler {
  public:
-  explicit Scheduler(WorkerPool& workers) : workers_(workers), threads_(workers.threads()) {}
+  explicit Scheduler(WorkerPool& workers)
+      : workers_(workers), threads_(workers.threads()), cores_(UsableCores()) {}
 
   Lock Acquire() { return Lock(mutex_); }
   int threads() const { return threads_; }
+  int cores() const { return cores_; }
+  // Adds to the number of jobs that may be waiting for storage at once. Only for those does it use
+  // more threads than cores. Needs no lock.
+  void ExpectBlocking(int jobs) { blocking_ += jobs; }
 
   // A job that starts or is woken gets a worker at the next Recruit.
   void Start(Job& job, Lock& lock);
@@ -97,6 +102,8 @@ class Scheduler {
 
   WorkerPool& workers_;
   const int threads_;
+  const int cores_;
+  std::atomic<int> blocking_{0};
   std::mutex mutex_;
   std::condition_variable changed_;  // On coming to rest, and on the end of a pause.
   int64_t active_ = 0;

@@ -185,6 +185,7 @@ void Step::Reset() {
   next_ = 0;
   status_ = OkStatus();
   origin_ = nullptr;
+  begun_ = nullptr;
   origins_ = 0;
   chunk_limit_ = rows_ = 1;
   peak_bytes_ = 0;

@@ -82,6 +82,9 @@ class Step {
   bool Advance(int end);
   bool Advance() { return Advance(static_cast<int>(progress_.size())); }
 
+  // In a chunk that waits for its turn: does what it can of the next instruction ahead of time.
+  void BeginNext();
+
   // What it waits for, after Advance has returned false.
   void ListBlockers(std::vector<Blocker>& blockers) const;
 
@@ -128,6 +131,8 @@ class Step {
 
   // In step_chunk.cc.
   void ExecuteForChunk(int index);
+  bool CanBatch(const Instruction& instruction);
+  KernelFrame BatchFrameFor(int index);
   bool ExecuteBatched(int index);
   void ExecuteByRow(int index);
   bool TryToStack(int slot);
@@ -158,6 +163,7 @@ class Step {
   std::vector<Form> forms_;
   std::vector<TensorList> splits_;
   std::vector<uint8_t> stacked_;
+  std::function<Status()> begun_;  // The rest of the next instruction.
 };
 
 }  // namespace feedline

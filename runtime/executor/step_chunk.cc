@@ -16,18 +16,11 @@ constexpr size_t kLargestRowToStack = 32 << 10;
 void Step::ExecuteForChunk(int index) {
   const Instruction& instruction = plan_.instructions[index];
   const auto varies = [this](int slot) { return forms_[slot] != kUniform; };
-  const bool some_rows_dead = std::ranges::any_of(instruction.controls, varies);
-  if (!instruction.stateful && !some_rows_dead &&
+  if (!instruction.stateful && std::ranges::none_of(instruction.controls, varies) &&
       std::ranges::none_of(instruction.inputs, varies)) {
     return ExecuteOnce(index);
   }
-  const auto is_whole = [this](int slot) {
-    return forms_[slot] == kSplit ? TryToStack(slot) : values_[slot].valid();
-  };
-  const bool batchable = instruction.kernel->has_batched_form() && !some_rows_dead &&
-                         std::ranges::all_of(instruction.controls, is_whole) &&
-                         std::ranges::all_of(instruction.inputs, is_whole);
-  if (!batchable || !ExecuteBatched(index)) ExecuteByRow(index);
+  if (!CanBatch(instruction) || !ExecuteBatched(index)) ExecuteByRow(index);
 
   size_t bytes = 0;
   for (int slot = instruction.first_output;
@@ -38,18 +31,47 @@ void Step::ExecuteForChunk(int index) {
   peak_bytes_ = std::max(peak_bytes_, bytes);
 }
 
+void Step::BeginNext() {
+  if (chunk_limit_ == 1 || rows_ == 0 || begun_ || next_ == std::ssize(progress_)) return;
+  const Instruction& instruction = plan_.instructions[next_];
+  if (instruction.num_outputs > 0 || !CanBatch(instruction)) return;
+  KernelFrame frame = BatchFrameFor(next_);
+  KernelContext context(frame);
+  begun_ = instruction.kernel->BeginBatch(context);
+}
+
+// Stacks the inputs that are split, if it can.
+bool Step::CanBatch(const Instruction& instruction) {
+  const auto all_rows_live = [this](int slot) {
+    return forms_[slot] == kUniform && values_[slot].valid();
+  };
+  const auto is_whole = [this](int slot) {
+    return forms_[slot] == kSplit ? TryToStack(slot) : values_[slot].valid();
+  };
+  return instruction.kernel->has_batched_form() &&
+         std::ranges::all_of(instruction.controls, all_rows_live) &&
+         std::ranges::all_of(instruction.inputs, is_whole);
+}
+
+KernelFrame Step::BatchFrameFor(int index) {
+  const Instruction& instruction = plan_.instructions[index];
+  stacked_.clear();
+  for (int slot : instruction.inputs) stacked_.push_back(forms_[slot] == kStacked ? 1 : 0);
+  KernelFrame frame = FrameFor(index);
+  frame.rows = index == plan_.source ? chunk_limit_ : rows_;
+  frame.stacked = stacked_.data();
+  frame.split_outputs = splits_.data() + instruction.first_output;
+  return frame;
+}
+
 // Returns false if the rows have to be done one by one.
 bool Step::ExecuteBatched(int index) {
   const Instruction& instruction = plan_.instructions[index];
   const bool is_source = index == plan_.source;
-  stacked_.clear();
-  for (int slot : instruction.inputs) stacked_.push_back(forms_[slot] == kStacked ? 1 : 0);
-  KernelFrame frame = FrameFor(index);
-  frame.rows = is_source ? chunk_limit_ : rows_;
-  frame.stacked = stacked_.data();
-  frame.split_outputs = splits_.data() + instruction.first_output;
+  KernelFrame frame = BatchFrameFor(index);
   KernelContext context(frame);
-  const Status status = instruction.kernel->ComputeBatch(context);
+  const Status status =
+      begun_ ? std::exchange(begun_, nullptr)() : instruction.kernel->ComputeBatch(context);
   if (status.ok() && frame.site->parked()) return true;
 
   for (int slot = instruction.first_output;

@@ -119,6 +119,11 @@ class Kernel {
   virtual bool has_batched_form() const { return false; }
   virtual Status ComputeBatch(KernelContext& context) const;
 
+  // For an op with no outputs, while its step waits for its turn: does the part of ComputeBatch
+  // that changes no resource, and returns the rest, which is then called in its place or dropped.
+  // Null leaves it all to ComputeBatch.
+  virtual std::function<Status()> BeginBatch(KernelContext& /*context*/) const { return nullptr; }
+
   // The resource that this kernel owns, created if need be; null if it owns none.
   virtual StatusOr<ResourcePtr> OwnedResource(const Environment& environment) const;
 };

@@ -50,7 +50,8 @@ TEST(ScanTest, ACountIsRightWhereARangeStartsAtAFalseFrame) {
   records.push_back(Frames(Strings(2000, std::string(1000, 'x'))));
   FakeFiles files;
   files.Put("f", Frames(records) + Frames({"last"}));
-  EXPECT_EQ(Report(files, {"f"}, {.threads = 2, .range_bytes = 700'000}, false), Strings{"f 12 OK"});
+  EXPECT_EQ(Report(files, {"f"}, {.threads = 2, .range_bytes = 700'000}, false),
+            Strings{"f 12 OK"});
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ using tfrecord::Frame;
 using Open = std::function<StatusOr<CursorPtr>(FileSystem&, const CursorOptions&)>;
 
 StatusOr<CursorPtr> AsFrames(FileSystem& files, const CursorOptions& options) {
-  return OpenTfRecords(files, "f", options);
+  return OpenRecords(files, "f", options);
 }
 
 // What the ranges between `cuts` give, one after another, up to the first error.
@@ -60,8 +60,8 @@ void ExpectAnySplitIsExact(const std::string& contents, const Open& open, bool s
   expect_exact(all);
 }
 
-// A payload whose last bytes are the header and payload of a frame that ends where its own does, with
-// a checksum that is right for both. From there on, the false chain of frames is the true one.
+// A payload whose last bytes are the header and payload of a frame that ends where its own does,
+// with a checksum that is right for both. From there on, the false chain of frames is the true one.
 std::string MergingPayload() {
   const std::string inner = Frame("inner");
   const std::string header = inner.substr(0, tfrecord::kHeaderBytes);
@@ -103,7 +103,8 @@ TEST(RangeTest, TheMergingPayloadIsAsDescribed) {
 }
 
 TEST(RangeTest, FramesWithLookAlikePayloads) {
-  for (uint32_t seed = 0; seed < 4; ++seed) ExpectAnySplitIsExact(Frames(LookAlikes(seed)), AsFrames);
+  for (uint32_t seed = 0; seed < 4; ++seed)
+    ExpectAnySplitIsExact(Frames(LookAlikes(seed)), AsFrames);
 }
 
 TEST(RangeTest, OrdinaryFramesGoToTheRangeThatTheyStartIn) {
@@ -200,7 +201,8 @@ TEST(RangeTest, AFalseBoundaryFailsTheRangeBeforeIt) {
   records.push_back(LongNestedFile());
   files.Put("f", Frames(records));
   std::vector<Damage> damage;
-  const Drained first = Drain(AsFrames(files, {.on_damage = ListIn(damage), .range = {0, 700'000}}));
+  const Drained first =
+      Drain(AsFrames(files, {.on_damage = ListIn(damage), .range = {0, 700'000}}));
   EXPECT_TRUE(first.records == records);
   EXPECT_EQ(first.status.code(), StatusCode::kFailedPrecondition);
   EXPECT_THAT(std::string(first.status.message()), HasSubstr("cannot be split at offset"));

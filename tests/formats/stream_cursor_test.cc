@@ -29,7 +29,7 @@ class Faults : public testing::TestWithParam<std::tuple<Format, Compression>> {
 
   StatusOr<CursorPtr> Open(CursorOptions options = {}) {
     options.compression = Compression::kAuto;
-    if (format() == kTfRecord) return OpenTfRecords(files_, "f", options);
+    if (format() == kTfRecord) return OpenRecords(files_, "f", options);
     if (format() == kLines) return OpenLines(files_, "f", options);
     return OpenFixedLength(files_, "f", {kRecordBytes}, options);
   }

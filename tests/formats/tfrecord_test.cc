@@ -14,7 +14,7 @@ class TfRecords : public testing::Test {
  protected:
   Drained Read(std::string bytes, const CursorOptions& options = {}) {
     files_.Put("f", std::move(bytes));
-    return Drain(OpenTfRecords(files_, "f", options));
+    return Drain(OpenRecords(files_, "f", options));
   }
   Drained ReadSkipping(std::string bytes, Compression compression = Compression::kNone) {
     damage_.clear();
@@ -38,10 +38,10 @@ TEST_F(TfRecords, FrameHasTheKnownBytes) {
 
 TEST_F(TfRecords, WhatIsWrittenIsRead) {
   for (const char* name : {"f", "f.gz", "f.z"}) {
-    const auto writer = Must(TfRecordWriter::Create(files_, name, Compression::kAuto));
+    const auto writer = Must(RecordWriter::Create(files_, name, Compression::kAuto));
     for (const std::string& record : records_) ASSERT_OK(writer->Write(record));
     ASSERT_OK(writer->Close());
-    EXPECT_EQ(Drain(OpenTfRecords(files_, name, {.compression = Compression::kAuto})).records,
+    EXPECT_EQ(Drain(OpenRecords(files_, name, {.compression = Compression::kAuto})).records,
               records_);
   }
   EXPECT_EQ(files_.Get("f").bytes, plain_);
@@ -196,7 +196,7 @@ TEST_F(TfRecords, SkipsAHeaderThatPromisesTheLargestLength) {
 
 TEST_F(TfRecords, LargeRecordsGetBuffersOfTheirOwn) {
   files_.Put("f", Frames(Strings(10, std::string(110'000, 'x'))));
-  const CursorPtr cursor = Must(OpenTfRecords(files_, "f"));
+  const CursorPtr cursor = Must(OpenRecords(files_, "f"));
   RecordBatch batch;
   for (int i = 0; i < 10; ++i) {
     batch.Clear();
@@ -209,8 +209,7 @@ TEST_F(TfRecords, LargeRecordsGetBuffersOfTheirOwn) {
 TEST_F(TfRecords, OffsetsPassFourGibibytes) {
   constexpr uint64_t kHole = uint64_t{5} << 30;
   files_.Put("f", Frames({"a", "b"}) + "?").hole = kHole;
-  const Drained result =
-      Drain(OpenTfRecords(files_, "f", {.start = {.offset = kHole, .index = 7}}));
+  const Drained result = Drain(OpenRecords(files_, "f", {.start = {.offset = kHole, .index = 7}}));
   EXPECT_EQ(result.records, (Strings{"a", "b"}));
   EXPECT_TRUE(Fails(result.status, StatusCode::kDataLoss, {DescribeRecord("f", 9, kHole + 34)}));
 }

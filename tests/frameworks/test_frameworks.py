@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import doc_examples
 import feedline
 import feedline.torch
 import pytest
@@ -104,3 +105,9 @@ def test_jax_shares_the_arrays(files):
         for batch in feedline.read_examples(files, ["id", "x"], batch_size=50):
             for array in jax.tree.leaves(batch):
                 assert jax.device_put(array).unsafe_buffer_pointer() == array.ctypes.data
+
+
+def test_the_examples_of_the_docs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = doc_examples.examples(doc_examples.ROOT / "docs/loaders.md", "torch")
+    assert len(doc_examples.run(blocks)["batch"]["label"]) == 300 - 256

@@ -7,6 +7,7 @@
 #include "feedline/formats/example/parser.h"
 #include "feedline/formats/fixed_length.h"
 #include "feedline/formats/lines.h"
+#include "feedline/formats/table/table_file.h"
 #include "feedline/formats/tfrecord.h"
 #include "feedline/runtime/import/tensor_proto.h"
 #include "feedline/tests/fuzz/targets.h"
@@ -29,7 +30,7 @@ std::vector<std::string> ReadRecords(FakeFiles& files, int format, CursorOptions
   const StatusOr<CursorPtr> cursor = format == 0 ? OpenLines(files, "f", options, 1)
                                      : format == 1
                                          ? OpenFixedLength(files, "f", {5, 2, 3, 4, true}, options)
-                                         : OpenTfRecords(files, "f", options);
+                                         : OpenRecords(files, "f", options);
   if (!cursor.ok()) return {};
   RecordBatch batch;
   while (batch.size() < most && (*cursor)->Next(most - batch.size(), batch).value_or(0) > 0) {
@@ -48,7 +49,17 @@ void RunFrames(std::string_view input) {
                         .buffer_bytes = 4096};
   if ((choice & 16) != 0) options.on_damage = [](const Damage&) { return OkStatus(); };
   CursorOptions in_two_parts = options;
+  CursorOptions low = options;
+  CursorOptions high = options;
   const std::vector<std::string> whole = ReadRecords(files, format, options, kMost);
+
+  low.range.end = high.range.begin = input.size() * (choice >> 5) / 7;
+  std::vector<std::string> split = ReadRecords(files, format, low, kMost);
+  for (std::string& record : ReadRecords(files, format, high, kMost))
+    split.push_back(std::move(record));
+  if (options.start.offset == input.size() && !options.on_damage && whole.size() < kMost) {
+    Require(split == whole, "two ranges of an intact file give its records");
+  }
 
   std::vector<std::string> parts = ReadRecords(files, format, in_two_parts, 1 + (choice >> 5));
   if (parts.empty()) return;
@@ -110,8 +121,31 @@ std::vector<std::string> ExampleSeeds() {
           EncodeExample({{{"b", bytes}}, {{"f", {floats, floats}}, {"ints", {one, ints, {}}}}})};
 }
 
+// A whole file, as read_csv takes it.
+void RunTable(std::string_view input) {
+  FakeFiles files;
+  files.Put("f", std::string(input));
+  const auto file = table::TableFile::Inspect(files, "f", Compression::kAuto, {});
+  if (!file.ok()) return;
+  const auto rows_with = [&](size_t buffer_bytes) {
+    const StatusOr<CursorPtr> cursor = file->OpenRows({.buffer_bytes = buffer_bytes});
+    RecordBatch rows;
+    while (cursor.ok() && (*cursor)->Next(100, rows).value_or(0) > 0) continue;
+    return std::vector<std::string>(rows.values.begin(), rows.values.end());
+  };
+  const std::vector<std::string> rows = rows_with(4096);
+  Require(rows == rows_with(5), "the rows do not depend on the buffer size");
+  std::vector<table::Cell> cells;
+  for (const std::string& row : rows) {
+    if (!table::SplitRow(row, file->layout().dialect, cells).ok()) continue;
+    double number = 0;
+    for (const table::Cell& cell : cells) table::ParseNumber(cell.Unescaped(), ',', number);
+  }
+}
+
 void RunCsv(std::string_view input) {
   const uint8_t choice = TakeByte(input);
+  if ((choice & 8) != 0) return RunTable(input);
   CsvDialect dialect{(choice & 1) != 0 ? '\t' : ',', (choice & 2) == 0};
   if ((choice & 4) != 0) dialect.selected = {0, 2, 3, 5, 70};
   std::vector<std::string_view> lines;
@@ -147,7 +181,10 @@ void RunCsv(std::string_view input) {
 std::vector<std::string> CsvSeeds() {
   using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
   return {"\0001,-9223372036854775808,1.25,-3e-7,text|2,3,NA,inf,\"a,\"\"b\""s,
-          "\0031\t2\t.5\t0x1p3\t\"x"s, "\0041,a,2,3.5,b,4" + std::string(65, ',') + "last"};
+          "\0031\t2\t.5\t0x1p3\t\"x"s, "\0041,a,2,3.5,b,4" + std::string(65, ',') + "last",
+          "\010A title\r\n\r\na;b\r\n1,5;\"x\"\"\r\ny\"\r\n;\r\n2;z"s,
+          "\010\xff\xfe"
+          "a\0,\0b\0\n\0x\0,\0y\0"s};
 }
 
 void RunTensor(std::string_view input) {

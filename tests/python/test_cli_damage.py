@@ -203,6 +203,14 @@ def test_a_resumed_run_keeps_its_count_and_may_change_its_limit(
     assert (before, after) == ("0124", "5789") and "\nskipped 2 damaged ranges\n" in resumed.stderr
 
 
+def test_a_run_that_stopped_at_damage_goes_on_with_skipping(graph_file, damaged_graph, tmp_path):
+    graph, saving = graph_file(damaged_graph), ["--checkpoint", tmp_path / "state", "--every", 1]
+    failed, before = run(graph, *saving)
+    resumed, after = run(graph, *saving, "--skip-damage", -1)
+    assert (failed.returncode, before, resumed.returncode) == (1, "012", 0)
+    assert after.endswith("45789") and "01245789".endswith(after)
+
+
 def test_load_graph_skips_and_counts(graph_file, damaged_graph):
     with feedline.Session(feedline.load_graph(graph_file(damaged_graph), skip_damage=2)) as session:
         session.start_queue_runners()

@@ -61,10 +61,9 @@ def test_a_huge_record(tmp_path, graph, reader):
 def test_an_endless_line_in_a_small_gzip_file(tmp_path, graph):
     (tmp_path / "bomb").write_bytes(BOMB)
     path = graph(reading("TextLineReaderV2", tmp_path / "bomb"))
-    # A line has no stated length, so under the cap it is memory that may run out first.
     done = run(path, "out:1")
-    assert done.returncode == 1
-    assert "RESOURCE_EXHAUSTED: line 1 at offset 0" in done.stderr
+    assert_refused(done, "RECORD_BYTES")
+    assert "line 1 at offset 0" in done.stderr
     lowered = {**os.environ, "FEEDLINE_MAX_RECORD_BYTES": "9000000"}
     assert_refused(run(path, "out:1", env=lowered), "RECORD_BYTES")
 

@@ -91,6 +91,7 @@ def test_random_tables_match_pythons_csv_across_buffers_shards_and_resumes(tmp_p
         assert sorted(found) == rows
 
 
+@pytest.mark.filterwarnings("ignore:the column")
 def test_inference_keeps_every_value(read):
     text = "zip,long,gap,code,land\n01234,9007199254740993,1,0x1F,NA\n99999,,,12E999,DE\n"
     assert read(text) == {

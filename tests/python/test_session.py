@@ -129,7 +129,7 @@ def test_a_waiting_run_lets_others_work_and_ends_with_the_session(open_session):
 def test_reset_empties_a_container(open_session):
     session = open_session(fifo("q", "int32"))
     session.run("q/put", {"q/in:0": 5})
-    session.reset()
+    session.reset_container()
     assert session.run("q/size:0") == 0
 
 

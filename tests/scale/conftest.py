@@ -15,7 +15,9 @@ KEY, SECRET = "test-key", "test-secret"
 
 def free_ports(count):
     with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [each.getsockname()[1] for each in sockets]
 
 
@@ -95,7 +97,7 @@ def s3_options(s3_port):
 
 
 class Proxy:
-    """Passes bytes on, and cuts a connection whenever `cut_every` bytes have come from the server."""
+    """Passes bytes on, and cuts a connection after each `cut_every` bytes of answers."""
 
     def __init__(self, server_port):
         self.cut_every, self.cuts, self.passed = None, 0, 0

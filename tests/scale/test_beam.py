@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import apache_beam as beam
+import doc_examples
 import feedline
 import feedline.beam
 import pytest
@@ -31,11 +32,13 @@ def example(number):
     return feedline.encode_example({"id": number, "tags": tags, "xy": [0.5, 1.5]})
 
 
-def run(tmp_path, source, describe, processes=0):
+def run(tmp_path, source, describe, processes=0, bundle_repeat=0):
     """The JSON of `describe` of each element, and feedline's counters."""
     parallel = {"direct_num_workers": processes, "direct_running_mode": "multi_processing"}
     options = PipelineOptions([], **(parallel if processes else {}))
-    pipeline = beam.Pipeline(runner=fn_runner.FnApiRunner(), options=options)
+    pipeline = beam.Pipeline(
+        runner=fn_runner.FnApiRunner(bundle_repeat=bundle_repeat), options=options
+    )
     (
         pipeline
         | "Source" >> source
@@ -49,34 +52,39 @@ def run(tmp_path, source, describe, processes=0):
     return list(map(json.loads, lines)), {each.key.metric.name: each.result for each in counters}
 
 
-def test_one_file_over_two_processes_with_splits_in_mid_read(tmp_path):
+def test_a_split_in_mid_read_and_retries_over_two_processes(tmp_path):
     path = write(tmp_path / "data", map(example, range(COUNT)))
-    started, resplits = str(tmp_path / "started"), []
+    started, residuals = tmp_path / "started", []
 
     def describe(batch):
-        open(f"{started}-{os.getpid()}", "w").close()
-        time.sleep(0.02)
+        started.touch()
+        time.sleep(0.01)
         return [os.getpid(), batch["id"].tolist()]
 
-    def split_what_is_being_read(elements):
-        if elements == 0 or resplits:
+    # The runner's hook is right only for a bundle of one element, so the file starts as one.
+    def split_the_first_bundle(elements):
+        if elements == 0 or residuals:
             return
         deadline = time.monotonic() + 120
-        while len(list(tmp_path.glob("started-*"))) < 2 and time.monotonic() < deadline:
+        while not started.exists() and time.monotonic() < deadline:
             yield None
             time.sleep(0.01)
-        for fraction in 0.4, 0.0:
-            if (result := (yield fraction)) and result.residual_roots:
-                resplits.append(result)
+        for fraction in 0.5, 0.0:
+            result = yield fraction
+            residuals.extend(result.residual_roots if result else [])
 
-    source = feedline.beam.ReadExamples(path, batch_size=20, split_bytes=path.stat().st_size // 2 + 9)
-    with fn_runner.split_manager("Source/Read", split_what_is_being_read):
-        batches, counters = run(tmp_path, source, describe, processes=2)
-
-    assert resplits, "no restriction was split while it was being read"
-    assert len({process for process, _ in batches} - {os.getpid()}) == 2
-    assert sorted(number for _, numbers in batches for number in numbers) == list(range(COUNT))
+    source = feedline.beam.ReadExamples(path, batch_size=10, split_bytes=path.stat().st_size + 99)
+    with fn_runner.split_manager("Source/Read", split_the_first_bundle):
+        batches, counters = run(tmp_path / "split", source, describe, processes=2)
+    assert len(residuals) == 2
     assert (counters["records"], counters["bytes"]) == (COUNT, path.stat().st_size)
+
+    # Each bundle is run a second time, and its first output is thrown away.
+    source = feedline.beam.ReadExamples(path, batch_size=100, split_bytes=50_000)
+    retried, _ = run(tmp_path / "retried", source, describe, processes=2, bundle_repeat=1)
+    for found in batches, retried:
+        assert len({process for process, _ in found} - {os.getpid()}) == 2
+        assert sorted(number for _, numbers in found for number in numbers) == list(range(COUNT))
 
 
 def test_records_of_plain_compressed_and_empty_files(tmp_path):
@@ -95,7 +103,7 @@ def test_damage_fails_the_pipeline_or_is_counted(tmp_path):
     data = bytearray(path.read_bytes())
     data[300 * 20 + 13] ^= 1
     path.write_bytes(data)
-    with pytest.raises(Exception, match="DataLossError.*offset 6000 of .*data"):
+    with pytest.raises(feedline.errors.DataLossError, match="offset 6000 of .*data"):
         run(tmp_path, feedline.beam.ReadRecords(path, 2000), bytes.decode)
     source = feedline.beam.ReadRecords(path, 2000, on_damage="skip")
     with pytest.warns(feedline.DamageWarning):
@@ -105,7 +113,7 @@ def test_damage_fails_the_pipeline_or_is_counted(tmp_path):
 
 
 def test_a_pattern_that_matches_nothing_and_a_wrong_option(tmp_path):
-    with pytest.raises(Exception, match="NotFoundError.*absent"):
+    with pytest.raises(feedline.errors.NotFoundError, match="absent"):
         run(tmp_path, feedline.beam.ReadRecords(str(tmp_path / "absent-*")), bytes.hex)
     with pytest.raises(TypeError, match="shuffle"):
         feedline.beam.ReadExamples("any", shuffle=10)
@@ -147,3 +155,9 @@ def test_sequence_examples(tmp_path, arrow):
     batches, counters = run(tmp_path, source, describe)
     assert [each for _, each in sorted(sum(batches, []))] == steps
     assert counters["records"] == 100
+
+
+def test_the_examples_of_the_docs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    doc_examples.run(doc_examples.examples(doc_examples.ROOT / "docs/scaling.md", "beam"))
+    assert Path("total-00000-of-00001").read_text().split() == [str(sum(range(300)))]

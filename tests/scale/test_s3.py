@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 
+import doc_examples
 import feedline
 import pytest
 import s3fs
@@ -110,3 +111,11 @@ def test_a_listing_of_more_than_one_page(store, s3_options):
     store.pipe({f"data/many/part-{record.decode()}": frame(record) for record in records})
     loader = feedline.read_records("s3://data/many/part-*", storage_options=s3_options)
     assert [record for batch in loader for record in batch] == records
+
+
+def test_the_examples_of_the_docs(store, s3_options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    store.copy(URL, "s3://data/train-0.tfrecord")
+    blocks = doc_examples.examples(doc_examples.ROOT / "docs/scaling.md", "s3")
+    given = {name: s3_options[name] for name in ("endpoint_url", "key", "secret")}
+    assert len(next(doc_examples.run(blocks, **given)["loader"])["id"]) == 256

@@ -16,6 +16,9 @@ _SYSTEM = re.compile(r"(ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+|z))\.so"
 _PROTOBUF_NAMESPACE = b"google"
 _PRIVATE_NAMESPACE = b"hNogle"
 
+# One header of each library that is compiled in, and so is not among the shared ones.
+_COMPILED_IN = ["boost/asio.hpp", "CLI/App.hpp", "pybind11/pybind11.h"]
+
 
 def _output(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True, env={**os.environ, "LC_ALL": "C"})
@@ -46,6 +49,7 @@ def _copy_licences(libraries: list[Path], licences: Path) -> None:
     if shutil.which("dpkg-query") is None:
         return
     patterns = [f"*/{library.name}" for library in libraries]
+    patterns += [f"/usr/include/{header}" for header in _COMPILED_IN]
     owners = subprocess.run(["dpkg-query", "-S", *patterns], capture_output=True, text=True)
     for package in {line.partition(":")[0] for line in owners.stdout.splitlines()}:
         notice = Path("/usr/share/doc", package, "copyright")

@@ -101,7 +101,9 @@ class ReadBlocks(beam.DoFn, _Offsets):  # type: ignore[misc, unused-ignore]
         begin = -(-tracker.current_restriction().start // file.block_bytes) * file.block_bytes
         while tracker.try_claim(begin):
             end = min(begin + file.block_bytes, file.size)
-            with self._loader._for_range(file.path, begin, end if end < file.size else _NO_END) as part:
+            with self._loader._for_range(
+                file.path, begin, end if end < file.size else _NO_END
+            ) as part:
                 for batch in part:
                     self._records.inc(_count_rows(batch))
                     yield from self._elements(batch)

@@ -1,0 +1,17 @@
+// Public API, target //:extras: what needs LMDB or the image libraries.
+// The names listed here are public; see docs/compatibility.md.
+#ifndef FEEDLINE_EXTRAS_H_
+#define FEEDLINE_EXTRAS_H_
+
+// IWYU pragma: begin_exports
+// All of graphs.h
+#include "feedline/graphs.h"
+// AllKernels
+#include "feedline/kernels/all_kernels.h"
+// All of loaders.h
+#include "feedline/loaders.h"
+// ReadLmdb
+#include "feedline/loaders/lmdb.h"
+// IWYU pragma: end_exports
+
+#endif  // FEEDLINE_EXTRAS_H_

@@ -1,0 +1,21 @@
+// Public API, target //:loaders: batches of columns straight from files.
+// The names listed here are public; see docs/compatibility.md.
+#ifndef FEEDLINE_LOADERS_H_
+#define FEEDLINE_LOADERS_H_
+
+// IWYU pragma: begin_exports
+// All of datasets.h
+#include "feedline/datasets.h"
+// SchemaPtr, LoadSchema, ParseSchema, SchemaToText
+#include "feedline/formats/schema/schema.h"
+// ReadCsv
+#include "feedline/loaders/csv.h"
+// ReadExamples, ReadSequenceExamples
+#include "feedline/loaders/examples.h"
+// RecordFile
+#include "feedline/loaders/record_file.h"
+// ReadRecords, ReadLines, ReadFixedLength, ReadFiles
+#include "feedline/loaders/records.h"
+// IWYU pragma: end_exports
+
+#endif  // FEEDLINE_LOADERS_H_

@@ -1,0 +1,64 @@
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <random>
+#include <thread>
+
+#include "feedline/io/buffer.h"
+#include "feedline/io/scattered_copy.h"
+#include "feedline/tests/support/fake_files.h"
+
+namespace feedline {
+namespace {
+
+TEST(ScatteredCopyTest, AgreesWithMemcpyAtEveryAlignment) {
+  const std::string source = RandomBytes(400, 1);
+  for (size_t shift = 0; shift < 64; ++shift) {
+    for (const size_t size : {0, 1, 63, 64, 65, 127, 128, 300}) {
+      std::string expected(400, '.');
+      std::string scattered = expected;
+      std::string gathered = expected;
+      const char* const from = source.data() + shift % 7;
+      std::memcpy(expected.data() + shift, from, size);
+      Scatter(scattered.data() + shift, from, size);
+      FinishScattering();
+      Gather(gathered.data() + shift, from, size, source.data());
+      ASSERT_EQ(scattered, expected);
+      ASSERT_EQ(gathered, expected);
+    }
+  }
+}
+
+TEST(BufferTest, LiveBuffersNeverShareMemoryWhicheverThreadDropsThem) {
+  std::mt19937 random(1);
+  std::vector<BufferPtr> live(200);
+  for (int round = 0; round < 20; ++round) {
+    std::thread([&] {
+      for (size_t i = 0; i < live.size(); ++i) {
+        if (live[i] != nullptr && random() % 2 == 0) continue;
+        live[i] = Buffer::AllocateOrDie(33 + random() % (size_t{64} << random() % 12));
+        std::memset(live[i]->data(), static_cast<int>(i), live[i]->size());
+      }
+    }).join();
+    for (size_t i = 0; i < live.size(); ++i) {
+      const std::string_view bytes(live[i]->data(), live[i]->size());
+      ASSERT_EQ(reinterpret_cast<uintptr_t>(bytes.data()) % 64, 0);
+      ASSERT_EQ(bytes, std::string(bytes.size(), static_cast<char>(i)));
+    }
+  }
+}
+
+TEST(BufferTest, ASnugOwnerIsMostlyTheBytes) {
+  const BufferPtr large = Buffer::AllocateOrDie(100'000);
+  const auto other = std::make_shared<std::string>(100'000, 'x');
+  const BufferPtr views = Buffer::AllocateOrDie(0);
+  views->KeepAlive(other);
+  views->KeepAlive(Buffer::AllocateOrDie(100'000));
+  views->KeepAlive(large);
+  EXPECT_EQ(views->SnugOwnerOf({large->data() + 12, 99'000}), large);
+  EXPECT_EQ(views->SnugOwnerOf({large->data(), 50'000}), nullptr);
+  EXPECT_EQ(views->SnugOwnerOf(*other), nullptr);
+}
+
+}  // namespace
+}  // namespace feedline

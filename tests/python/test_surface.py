@@ -1,0 +1,40 @@
+"""What a release made public stays so. To release more, add its lines to the newest surface.txt."""
+
+import inspect
+import re
+from pathlib import Path
+
+import feedline
+from support import command
+
+RELEASED = sorted(Path(__file__).parents[1].glob("fixtures/*/surface.txt"))
+COMMANDS = ["run", "graph", "count", "cat", "schema", "verify", "salvage"]
+
+
+def describe(name, member):
+    yield name
+    if inspect.isfunction(member):
+        for place, each in enumerate(inspect.signature(member).parameters.values()):
+            position = f" at {place}" if each.kind == each.POSITIONAL_OR_KEYWORD else ""
+            default = "" if each.default is each.empty else f" = {each.default!r}"
+            yield f"{name}({each.name}{position}{default})"
+    elif inspect.isclass(member) and not issubclass(member, Exception):
+        for inner, value in vars(member).items():
+            made_by_users = inner == "__init__" and member is not feedline.Loader
+            if not inner.startswith("_") or (made_by_users and inspect.isfunction(value)):
+                yield from describe(f"{name}.{inner}", value)
+
+
+def surface():
+    for name in feedline.__all__:
+        yield from describe(name, getattr(feedline, name))
+    yield from (f"errors.{name}" for name in dir(feedline.errors) if not name.startswith("_"))
+    yield from (f"option {name}" for name in feedline._loader.Options.__annotations__)
+    for name in COMMANDS:
+        flags = set(re.findall(r"^ +(?:-\w,)?(--[\w-]+)", command(name, "--help").stdout, re.M))
+        yield from (f"feedline {name} {flag}" for flag in sorted(flags))
+
+
+def test_the_surface_is_the_one_that_is_listed():
+    released = {line for path in RELEASED for line in path.read_text().splitlines()}
+    assert set(surface()) == released
