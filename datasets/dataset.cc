@@ -28,7 +28,7 @@ class StandaloneIterator : public DatasetIterator {
 
   Status Open(const State* state) {
     FL_ASSIGN_OR_RETURN(StagePtr stage,
-                        datasets::BuildStages(description_, {files_.get(), &workers_}));
+                        datasets::BuildStages(description_, {files_.get(), &workers_, true}));
     if (state != nullptr) FL_RETURN_IF_ERROR(stage->Restore(*state));
     stage_ = std::move(stage);
     return OkStatus();

@@ -6,7 +6,7 @@
 namespace feedline::datasets {
 
 StatusOr<bool> FileSequence::Read(Interruption& interruption, size_t limit, RecordBatch& out) {
-  const auto check = [&] { return interruption.Check(); };
+  const auto check = [&] { return interruption.Ask(); };
   const ScopedInterruption scope(check);
   StatusOr<bool> found = ReadOn(limit, out);
   if (IsInterruption(found.status())) interruption.Note();

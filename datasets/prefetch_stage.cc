@@ -6,6 +6,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 #include "feedline/datasets/stages.h"
 #include "feedline/io/interruption.h"
@@ -56,7 +57,8 @@ struct Shelf : std::enable_shared_from_this<Shelf> {
         [this] { return abandoned ? errors::Cancelled("the iterator is gone") : OkStatus(); });
     Lock lock(mutex);
     for (int i = 0; i < kElementsPerTask && !producing && WantsMore(); ++i) {
-      if (!Produce(lock, interruption).ok()) break;
+      stopped_by = Produce(lock, interruption);
+      if (!stopped_by.ok()) break;
     }
     posted = false;
     if (!producing && !interruption.happened())
@@ -83,13 +85,15 @@ struct Shelf : std::enable_shared_from_this<Shelf> {
   bool active = false;     // From the first call of Next until the end is delivered.
   bool producing = false;  // Some thread is using the input.
   bool posted = false;
+  Status stopped_by;  // Storage has interrupted the last task.
 };
 
 class PrefetchStage : public Stage {
  public:
-  PrefetchStage(StagePtr source, size_t capacity, WorkerPool* workers) : Stage(std::move(source)) {
+  PrefetchStage(StagePtr source, size_t capacity, const StageEnvironment& environment)
+      : Stage(std::move(source)), workers_are_own_(environment.workers_are_own) {
     shelf_->input = &input();
-    shelf_->workers = workers;
+    shelf_->workers = environment.workers;
     shelf_->capacity = capacity;
   }
 
@@ -105,10 +109,20 @@ class PrefetchStage : public Stage {
     Shelf& shelf = *shelf_;
     Shelf::Lock lock(shelf.mutex);
     shelf.active = true;
+    // Where it can, the consumer leaves reading to the workers, so that interrupting it never cuts
+    // into a read.
+    const bool may_produce = !workers_are_own_ || shelf.capacity == 0 || shelf.workers->OnWorker();
     while (shelf.outcomes.empty()) {
-      if (!shelf.producing) {
+      if (!shelf.stopped_by.ok()) {
+        interruption.Note();
+        return std::exchange(shelf.stopped_by, OkStatus());
+      }
+      if (may_produce && !shelf.producing) {
         FL_RETURN_IF_ERROR(shelf.Produce(lock, interruption));
-      } else if (shelf.changed.wait_for(lock, kInterruptionInterval) == std::cv_status::timeout) {
+        continue;
+      }
+      if (!shelf.producing) shelf.PostIfNeeded();
+      if (shelf.changed.wait_for(lock, kInterruptionInterval) == std::cv_status::timeout) {
         lock.unlock();
         FL_RETURN_IF_ERROR(interruption.Check());
         lock.lock();
@@ -144,6 +158,7 @@ class PrefetchStage : public Stage {
     return OkStatus();
   }
 
+  const bool workers_are_own_;
   const std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
 };
 
@@ -155,7 +170,7 @@ StatusOr<StagePtr> MakePrefetch(Arguments& arguments) {
   FL_RETURN_IF_ERROR(arguments.status());
   return std::make_unique<PrefetchStage>(
       std::move(input), size == kAutomatic ? kAutomaticSize : std::min(size, kLargestSize),
-      arguments.environment().workers);
+      arguments.environment());
 }
 
 }  // namespace feedline::datasets

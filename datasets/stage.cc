@@ -44,7 +44,7 @@ Status CheckSaved(std::span<const Tensor> element, const ElementSpec& spec) {
 }  // namespace
 
 Status Interruption::Check() {
-  Status status = check_ ? check_() : OkStatus();
+  Status status = Ask();
   happened_ |= !status.ok();
   return status;
 }

@@ -35,6 +35,8 @@ namespace datasets {
 struct StageEnvironment {
   FileSystem* files = nullptr;
   WorkerPool* workers = nullptr;
+  // The workers have no other work, so a thread that is not one of them can safely wait for them.
+  bool workers_are_own = false;
 };
 
 // How the caller of Next ends it early. A stage that is interrupted loses nothing.
@@ -46,7 +48,8 @@ class Interruption {
   Status Check();
   // Check for tight loops: it asks only now and then.
   Status Poll() { return ++polls_ % kPollsPerCheck == 0 ? Check() : OkStatus(); }
-  // For one that came from storage, as Ctrl-C does when it falls into a read through Python.
+  // Check in two parts, for a read, which may yet succeed after it has been asked to stop.
+  Status Ask() const { return check_ ? check_() : OkStatus(); }
   void Note() { happened_ = true; }
   // Tells an interruption, which belongs to the call, from an error that belongs to the data.
   bool happened() const { return happened_; }

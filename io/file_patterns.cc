@@ -1,5 +1,7 @@
 #include "feedline/io/file_patterns.h"
 
+#include "feedline/io/interruption.h"
+
 namespace feedline {
 namespace {
 
@@ -7,7 +9,7 @@ Status AddMatches(FileSystem& files, const std::string& pattern, std::string_vie
                   std::vector<std::string>& paths) {
   const StatusOr<FileInfo> literal = files.Stat(pattern);
   // A store that cannot be reached would only fail again for the pattern.
-  if (absl::IsPermissionDenied(literal.status()) || absl::IsUnavailable(literal.status())) {
+  if (absl::IsPermissionDenied(literal.status()) || IsPassing(literal.status())) {
     return literal.status();
   }
   std::vector<std::string> matches = {pattern};

@@ -36,6 +36,11 @@ inline bool IsInterruption(const Status& status) {
   return status.code() == StatusCode::kCancelled || status.code() == StatusCode::kDeadlineExceeded;
 }
 
+// Whether another attempt may go better: an interruption, or a store that did not answer.
+inline bool IsPassing(const Status& status) {
+  return IsInterruption(status) || status.code() == StatusCode::kUnavailable;
+}
+
 }  // namespace feedline
 
 #endif  // FEEDLINE_IO_INTERRUPTION_H_

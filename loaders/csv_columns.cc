@@ -16,6 +16,10 @@ bool IsDressedNumber(std::string_view cell) {
   constexpr std::string_view kMarks = ",.'_ $%()+";
   const bool has_wide_digit = cell.find("\xef\xbc") != std::string_view::npos;
   if (!has_wide_digit && std::ranges::none_of(cell, absl::ascii_isdigit)) return false;
+  // Several points group thousands, unless this is a date or a version.
+  const size_t point = cell.find('.');
+  const size_t second = point == std::string_view::npos ? point : cell.find('.', point + 1);
+  if (second != std::string_view::npos && second != point + 4) return false;
   size_t other_bytes = 0;  // A currency sign, thin spaces or a minus sign.
   for (size_t i = 0; i < cell.size(); ++i) {
     if (!absl::ascii_isascii(cell[i])) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "feedline/io/file_patterns.h"
+#include "feedline/io/interruption.h"
 #include "feedline/loaders/format.h"
 
 namespace feedline::loaders {
@@ -76,7 +77,9 @@ Status SampleRecords(
       return errors::FailedPrecondition(Quote(options.files[file]), " is a pipe, which cannot be ",
                                         "read once to infer the features and again for the data");
     }
-    first_error.Update(sample_file(static_cast<int64_t>(file)));
+    const Status status = sample_file(static_cast<int64_t>(file));
+    if (IsPassing(status)) return status;  // Other shards may get a larger sample.
+    first_error.Update(status);
   }
   return any ? OkStatus() : first_error;
 }

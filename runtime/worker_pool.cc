@@ -55,6 +55,10 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : workers_->threads) thread.join();
 }
 
+bool WorkerPool::OnWorker() const {
+  return workers_->tasks.get_executor().running_in_this_thread();
+}
+
 void WorkerPool::Post(std::function<void()> task, int width) {
   width = std::min(width, threads_);
   if (workers_->started < width) workers_->Start(width);

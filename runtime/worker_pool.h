@@ -24,6 +24,8 @@ class WorkerPool {
   ~WorkerPool();
 
   int threads() const { return threads_; }
+  // Whether the calling thread is one of them.
+  bool OnWorker() const;
   // `width` is the most tasks that the caller has at once. Threads beyond that would only take
   // turns, each with a cold cache.
   void Post(std::function<void()> task, int width = INT_MAX);

@@ -4,6 +4,7 @@
 
 #include "feedline/formats/stream_cursor.h"
 #include "feedline/io/encoding.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline::table {
 namespace {
@@ -115,6 +116,8 @@ StatusOr<TableFile> TableFile::Inspect(FileSystem& files, std::string path, Comp
          CountLines(in.window().substr(0, size)) - kLinesInHead < options.skip_lines.value_or(0)) {
     size *= 2;
   }
+  // Another attempt may see more, and come to another layout.
+  if (IsPassing(in.status())) return WithContext(in.status(), Quote(table.path_));
   const bool complete = in.window().size() < size && in.status().ok();
   StatusOr<Layout> layout = FindLayout(in.window().substr(0, size), complete, options);
   if (!layout.ok()) {

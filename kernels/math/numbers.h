@@ -68,8 +68,8 @@ bool IsNan(T x) {
 }
 
 // NaN if either is.
-inline constexpr auto kMaximum = []<Real T>(T x, T y) { return (x < y) | IsNan(y) ? y : x; };
-inline constexpr auto kMinimum = []<Real T>(T x, T y) { return (y < x) | IsNan(y) ? y : x; };
+inline constexpr auto kMaximum = []<Real T>(T x, T y) { return ((x < y) | IsNan(y)) ? y : x; };
+inline constexpr auto kMinimum = []<Real T>(T x, T y) { return ((y < x) | IsNan(y)) ? y : x; };
 
 inline constexpr auto kAnd = []<std::same_as<bool> T>(T x, T y) -> bool { return x & y; };
 inline constexpr auto kOr = []<std::same_as<bool> T>(T x, T y) -> bool { return x | y; };

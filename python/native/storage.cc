@@ -9,6 +9,8 @@
 namespace feedline::python {
 namespace {
 
+Status Exiting() { return errors::Cancelled("Python is exiting"); }
+
 // KeyboardInterrupt and its like stay set, for the thread to raise when it returns to Python.
 Status ToStatus(py::error_already_set& error) {
   if (!error.matches(PyExc_Exception)) {
@@ -34,7 +36,7 @@ class Shared {
   template <typename Function>
   StatusOr<std::invoke_result_t<Function, py::handle>> Use(Function function) const {
     const BorrowedGil gil;
-    if (!gil) return errors::Cancelled("Python is exiting");
+    if (!gil) return Exiting();
     if (PyErr_Occurred() != nullptr) return errors::Cancelled("the read was interrupted");
     try {
       return function(object_);
@@ -125,7 +127,10 @@ void BindStorage(py::module_& module) {
   module.def("set_default_storage", [](py::handle storage) {
     RegisterFileSystem("*", std::make_shared<StoredFiles>(storage));
   });
-  module.def("raise_if_interrupted", [] { ThrowIfError(WithoutGil(ScopedInterruption::Check)); });
+  module.def("raise_if_interrupted", [] {
+    if (const BorrowedGil gil; !gil) Throw(Exiting());
+    ThrowIfError(WithoutGil(ScopedInterruption::Check));
+  });
 }
 
 }  // namespace feedline::python

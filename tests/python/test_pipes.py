@@ -46,12 +46,18 @@ def test_an_interrupted_loader_goes_on(fifo, pack, sent):
         next(loader)
     signal.signal(signal.SIGALRM, before)
     os.write(writer, data[sent:])
-    keeper = os.open(fifo, os.O_RDONLY)  # The data stays in the pipe while someone has it open.
-    if sent == 0:
-        signal.signal(signal.SIGALRM, lambda *_: os.close(writer))
-        signal.setitimer(signal.ITIMER_REAL, 0.2)
-    else:
-        os.close(writer)
+    os.close(writer)
     assert next(loader).tolist() == records
-    signal.signal(signal.SIGALRM, before)
-    os.close(keeper)
+
+
+def test_a_run_that_reads_it_times_out_and_goes_on(open_session, fifo):
+    writer = os.open(fifo, os.O_RDWR)
+    session = open_session(pipeline([fifo], 1))
+    session.start_queue_runners()
+    for piece in b"", frame(b"whole")[:5], frame(b"whole")[5:18]:
+        os.write(writer, piece)
+        with pytest.raises(errors.DeadlineExceededError):
+            session.run("read:1", timeout=0.1)
+    os.write(writer, frame(b"whole")[18:])
+    assert session.run("read:1") == b"whole"
+    os.close(writer)

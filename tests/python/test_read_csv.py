@@ -177,10 +177,10 @@ def test_a_cut_gzip_file_is_not_a_short_table(read):
         read(data[:-20])
 
 
-@pytest.mark.parametrize("cell", ["1,234.50", "$12", "12 €", "(300)", "45%", "１２", "1 234"])
+@pytest.mark.parametrize("cell", ["1,234.50", "$12", "12 €", "(300)", "45%", "１２", "1.234.567"])
 def test_numbers_dressed_for_show_stay_text_with_a_warning(tmp_path, cell):
     path = tmp_path / "table.csv"
-    path.write_text(f'id,price,day\n1,"{cell}",2020-01-02\n2,7,2020-01-03\n', encoding="utf-8")
+    path.write_text(f'id,price,day\n1,"{cell}",02.01.2020\n2,7,03.01.2020\n', encoding="utf-8")
     with pytest.warns(UserWarning, match="'price'") as caught:
         (batch,) = feedline.read_csv(path)
     assert len(caught) == 1

@@ -3,6 +3,7 @@
 import gc
 import itertools
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -163,6 +164,28 @@ def test_ctrl_c_inside_a_read_loses_nothing(url):
         records[5]
     Store.meddle = None
     assert records[5] == RECORDS[5]
+
+
+def test_ctrl_c_while_a_loader_waits_for_the_store_loses_nothing(url):
+    answer = threading.Event()
+
+    def hang(start, data):
+        if start == 2 * _storage.PIECE_BYTES:
+            assert answer.wait(60)
+        return data
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    Store.meddle = hang
+    loader = feedline.read_records(url, batch_size=2000)
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    with pytest.raises(KeyboardInterrupt):
+        next(loader)
+    signal.signal(signal.SIGALRM, before)
+    answer.set()
+    assert flat(loader) == RECORDS
 
 
 def test_a_loader_may_be_collected_by_the_thread_that_reads_for_it(url):

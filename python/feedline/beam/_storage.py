@@ -26,7 +26,8 @@ class BeamStorage(Storage):
         return _entry(FileSystems.get_filesystem(path).metadata(path))
 
     def match(self, pattern: str) -> dict[str, Entry]:
-        (result,) = FileSystems.match([pattern])
+        # Beam matches nothing for a local pattern with no folder.
+        (result,) = FileSystems.match([pattern if "/" in pattern else f"./{pattern}"])
         return {metadata.path: _entry(metadata) for metadata in result.metadata_list}
 
     def fetch(self, path: str, begin: int, end: int) -> bytes:
