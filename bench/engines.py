@@ -132,7 +132,7 @@ def dali(work: Workload, paths: list[str]) -> Step:
 
     kinds = {"bytes": (tfrecord.string, ""), "float32": (tfrecord.float32, 0.0)}
     features = {
-        name: tfrecord.FixedLenFeature(list(shape or ()), *kinds.get(dtype, (tfrecord.int64, 0)))
+        name: tfrecord.FixedLenFeature(list(shape or [1]), *kinds.get(dtype, (tfrecord.int64, 0)))
         for name, (dtype, shape, _) in work.features.items()
     }
     share = len(paths) / len(work.paths)

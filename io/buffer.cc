@@ -1,20 +1,11 @@
 #include "feedline/io/buffer.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
 #include "feedline/io/block_pool.h"
 
 namespace feedline {
-namespace {
-
-// Marks the pointers to large buffers, so that one can be recognised as an Owner.
-struct LargeBufferDeleter {
-  void operator()(Buffer* buffer) const { delete buffer; }
-};
-
-}  // namespace
 
 StatusOr<BufferPtr> Buffer::Allocate(size_t size) {
   char* block = nullptr;
@@ -22,7 +13,6 @@ StatusOr<BufferPtr> Buffer::Allocate(size_t size) {
     block = TakeBlock(size);
     if (block == nullptr) return errors::ResourceExhausted("out of memory for ", size, " bytes");
   }
-  if (size >= kLargeBytes) return BufferPtr(new Buffer({}, block, size), LargeBufferDeleter());
   return std::make_shared<Buffer>(PrivateTag{}, block, size);
 }
 
@@ -45,20 +35,6 @@ Buffer::~Buffer() {
 void Buffer::KeepAlive(Owner owner) {
   if (owner == nullptr || (!owners_.empty() && owners_.back() == owner)) return;
   owners_.push_back(std::move(owner));
-}
-
-Owner Buffer::FindSnugOwner(std::string_view bytes) const {
-  // Searching a long list for each of its strings would take quadratic time.
-  constexpr size_t kMostSearched = 256;
-  for (const Owner& owner : owners().first(std::min(owners_.size(), kMostSearched))) {
-    if (std::get_deleter<LargeBufferDeleter>(owner) == nullptr) continue;
-    const auto& large = *static_cast<const Buffer*>(owner.get());
-    const uintptr_t distance =
-        reinterpret_cast<uintptr_t>(bytes.data()) - reinterpret_cast<uintptr_t>(large.data_);
-    if (distance >= large.size_) continue;
-    return bytes.size() >= large.size_ / 4 * 3 && large.owners_.empty() ? owner : nullptr;
-  }
-  return nullptr;
 }
 
 }  // namespace feedline

@@ -18,7 +18,7 @@ class Buffer;
 using BufferPtr = std::shared_ptr<Buffer>;
 
 // Uninitialised bytes, aligned to 16. One thread fills a buffer and then shares it read-only.
-// Blocks are recycled through lock-free lists, so a steady pipeline takes no page faults.
+// Blocks are recycled, so a steady pipeline takes no page faults.
 class Buffer {
   struct PrivateTag {};
 
@@ -41,34 +41,15 @@ class Buffer {
   // Holds `owner` for as long as this buffer lives, because the contents point into it.
   void KeepAlive(Owner owner);
   std::span<const Owner> owners() const { return {owners_.data(), owners_.size()}; }
-  // The owner, if any, that is a large buffer and is mostly `bytes`. Holding it in place of a copy
-  // wastes little.
-  Owner SnugOwnerOf(std::string_view bytes) const {
-    return bytes.size() < kLargeBytes / 2 ? nullptr : FindSnugOwner(bytes);
-  }
 
  private:
   static constexpr size_t kInlineBytes = 32;
-  static constexpr size_t kLargeBytes = 32 << 10;
-
-  Owner FindSnugOwner(std::string_view bytes) const;
 
   alignas(16) char inline_[kInlineBytes];
   char* data_;
   size_t size_;
   absl::InlinedVector<Owner, 1> owners_;
 };
-
-// Asks for the cache line at `address` as its only holder, which a line that another core has read
-// needs before it can be written.
-inline void PrefetchForWriting(const void* address) {
-#ifdef __x86_64__
-  // The compiler emits this only with a flag, though processors that lack it ignore it.
-  asm("prefetchw (%0)" : : "r"(address));
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
 
 }  // namespace feedline
 

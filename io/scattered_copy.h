@@ -4,8 +4,20 @@
 #define FEEDLINE_IO_SCATTERED_COPY_H_
 
 #include <cstddef>
+#include <string_view>
 
 namespace feedline {
+
+// Asks for the cache line at `address` as its only holder, which a line that another core has read
+// needs before it can be written.
+inline void PrefetchForWriting(const void* address) {
+#ifdef __x86_64__
+  // The compiler emits this only with a flag, though processors that lack it ignore it.
+  asm("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
 
 // Below this size, memcpy after a prefetch is as good.
 inline constexpr size_t kLongRowBytes = 2048;
@@ -14,6 +26,13 @@ inline constexpr size_t kLongRowBytes = 2048;
 // FinishScattering before another thread is told of the bytes.
 void Scatter(char* to, const char* from, size_t bytes);
 void FinishScattering();
+
+// Copies in the way that suits the size, and returns the copy.
+inline std::string_view ScatterIfLong(char* to, std::string_view bytes) {
+  if (bytes.size() < kLongRowBytes) return {to, bytes.copy(to, bytes.size())};
+  Scatter(to, bytes.data(), bytes.size());
+  return {to, bytes.size()};
+}
 
 // Fetches as many bytes at `soon` meanwhile, which the processor could not foresee.
 void Gather(char* to, const char* from, size_t bytes, const char* soon);

@@ -18,28 +18,20 @@ struct Slot {
     value = reinterpret_cast<const std::string_view*>(chunk[kValues].data())[row];
     const std::string_view key =
         chunk.size() > kKeys ? chunk[kKeys].flat<std::string_view>()[row] : "";
-    if (key.empty()) owner = chunk[kValues].buffer()->SnugOwnerOf(value);
-    const size_t size = owner != nullptr ? 0 : value.size() + key.size();
+    const size_t size = value.size() + key.size();
     // One long record must not leave a slot large for good.
     if (size > capacity || capacity > 4 * (size + kCacheLine)) {
       capacity = size + size / 16 + 16;
       bytes = std::make_unique_for_overwrite<char[]>(capacity);
     }
     key_size = key.empty() ? 0 : key.copy(bytes.get() + value.size(), key.size());
-    if (owner != nullptr) return;
-    if (value.size() >= kLongRowBytes) {
-      Scatter(bytes.get(), value.data(), value.size());
-    } else {
-      value.copy(bytes.get(), value.size());
-    }
-    value = {bytes.get(), value.size()};
+    value = ScatterIfLong(bytes.get(), value);
   }
 
   std::string_view key() const { return {value.data() + value.size(), key_size}; }
 
   std::unique_ptr<char[]> bytes;  // The value, then the key.
   size_t capacity = 0;
-  Owner owner;  // Of a value that is left in the buffer it was read into.
   std::string_view value;
   size_t key_size = 0;
   Origin origin{};
@@ -83,14 +75,9 @@ struct RecordSlots::Shared {
 class RecordSlots::Lease {
  public:
   Lease(std::shared_ptr<Shared> shared, std::vector<Row*> rows)
-      : shared_(std::move(shared)),
-        rows_(std::move(rows)),
-        some_have_owners_(
-            std::ranges::any_of(rows_, [](Row* row) { return AsSlot(row).owner != nullptr; })) {}
+      : shared_(std::move(shared)), rows_(std::move(rows)) {}
 
   ~Lease() {
-    // Touching the slots for nothing would pull them into this core's cache.
-    for (Row* row : some_have_owners_ ? RowSpan(rows_) : RowSpan()) AsSlot(row).owner = nullptr;
     const std::lock_guard lock(shared_->mutex);
     shared_->free.insert(shared_->free.end(), rows_.begin(), rows_.end());
   }
@@ -98,7 +85,6 @@ class RecordSlots::Lease {
  private:
   const std::shared_ptr<Shared> shared_;
   const std::vector<Row*> rows_;
-  const bool some_have_owners_;
 };
 
 RecordSlots::RecordSlots() : shared_(std::make_shared<Shared>()) {}

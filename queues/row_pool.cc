@@ -155,7 +155,7 @@ Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, in
     if (!string_columns_.empty()) new (At(row, 0)) BufferPtr();
     for (const Column& column : tensor_columns_) new (At(row, column.offset)) Tensor();
   }
-  Status status = PackStrings(components, all);
+  Status status = PackStrings(all);
   if (status.ok()) status = PackTensors(components, stacked, all);
   if (!status.ok()) {
     Release(all);
@@ -164,30 +164,25 @@ Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, in
   return status;
 }
 
-// A string that has a buffer nearly to itself stays there. The others are copied.
-Status RowPool::PackStrings(std::span<const Tensor* const> components, RowSpan rows) {
-  const auto for_each_string = [&](Row* row, auto visit) {
+Status RowPool::PackStrings(RowSpan rows) {
+  const auto for_each_string = [this](Row* row, auto visit) {
     for (const Column* column : string_columns_) {
-      const Buffer& source = *components[column->component]->buffer();
       for (size_t at = 0; at < column->bytes; at += sizeof(std::string_view)) {
-        auto& text = As<std::string_view>(row, column->offset + at);
-        visit(text, source.SnugOwnerOf(text));
+        visit(As<std::string_view>(row, column->offset + at));
       }
     }
   };
   for (Row* row : string_columns_.empty() ? RowSpan() : rows) {
     size_t total = 0;
-    for_each_string(row, [&](std::string_view text, const Owner& owner) {
-      if (owner == nullptr) total += text.size();
-    });
+    for_each_string(row, [&](std::string_view text) { total += text.size(); });
     FL_ASSIGN_OR_RETURN(CharactersOf(row), Buffer::Allocate(total));
     char* next = CharactersOf(row)->data();
-    for_each_string(row, [&](std::string_view& text, Owner owner) {
-      if (owner != nullptr) return CharactersOf(row)->KeepAlive(std::move(owner));
-      text = {next, text.copy(next, text.size())};
+    for_each_string(row, [&](std::string_view& text) {
+      text = ScatterIfLong(next, text);
       next += text.size();
     });
   }
+  if (!string_columns_.empty()) FinishScattering();
   return OkStatus();
 }
 

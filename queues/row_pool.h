@@ -56,7 +56,7 @@ class RowPool {
   };
 
   Status TakeSlots(int64_t count, RowList& rows);
-  Status PackStrings(std::span<const Tensor* const> components, RowSpan rows);
+  Status PackStrings(RowSpan rows);
   Status PackTensors(std::span<const Tensor* const> components, bool stacked, RowSpan rows);
   Status UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> components) const;
 

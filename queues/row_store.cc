@@ -5,6 +5,7 @@
 #include <deque>
 #include <utility>
 
+#include "feedline/io/scattered_copy.h"
 #include "feedline/runtime/resource/philox.h"
 
 namespace feedline {

@@ -50,11 +50,22 @@ bool DecodeMap(std::string_view map, std::vector<Entry>& entries, const char*& p
   });
 }
 
+// Entries are large, so it is pointers that are sorted.
 template <typename Entry>
 void SortAndKeepLast(std::vector<Entry>& entries) {
-  std::ranges::reverse(entries);
-  std::ranges::stable_sort(entries, {}, &Entry::name);
-  entries.erase(std::ranges::unique(entries, {}, &Entry::name).begin(), entries.end());
+  std::vector<Entry*> order;
+  order.reserve(entries.size());
+  for (Entry& entry : entries) order.push_back(&entry);
+  std::ranges::sort(order, [](const Entry* a, const Entry* b) {
+    const int comparison = a->name.compare(b->name);
+    return comparison != 0 ? comparison < 0 : a > b;
+  });
+  std::vector<Entry> sorted;
+  sorted.reserve(entries.size());
+  for (Entry* entry : order) {
+    if (sorted.empty() || sorted.back().name != entry->name) sorted.push_back(std::move(*entry));
+  }
+  entries = std::move(sorted);
 }
 
 void AppendVarint(uint64_t value, std::string& out) {

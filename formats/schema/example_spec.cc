@@ -74,7 +74,12 @@ Status SpecInference::Merge(const SpecInference& later) {
 
 void SpecInference::Add(const ExampleData& record) {
   ++records_;
-  for (const NamedFeature& entry : record.features) Find(features_, entry.name).Add(entry.feature);
+  // Both are sorted by name, so the next feature is nearly always the next observation.
+  auto next = features_.begin();
+  for (const NamedFeature& entry : record.features) {
+    const bool foreseen = next != features_.end() && next->first == entry.name;
+    (foreseen ? (next++)->second : Find(features_, entry.name)).Add(entry.feature);
+  }
   for (const NamedFeatureList& list : record.feature_lists) {
     Observation& seen = Find(feature_lists_, list.name);
     for (const Feature& frame : list.frames) seen.Add(frame);

@@ -131,14 +131,11 @@ Tensor Tensor::Rows(int64_t begin, int64_t end) const {
 
 void Tensor::KeepAlive(const Tensor& source) {
   if (!IsIndirect(source.dtype_)) return;
-  // Taking over a few owners keeps chains of buffers short. Copying more than one for each element
-  // would be quadratic when a tensor is taken apart row by row or put together from rows.
-  constexpr int64_t kMostOwnersToCopy = 2;
+  // Taking over a few owners keeps chains of buffers short. Copying many would be quadratic when
+  // a tensor is taken apart row by row.
+  constexpr size_t kMostOwnersToCopy = 2;
   const std::span<const Owner> owners = source.buffer_->owners();
-  if (std::ssize(owners) >
-      std::max(kMostOwnersToCopy, std::min(num_elements(), source.num_elements()))) {
-    return buffer_->KeepAlive(source.buffer_);
-  }
+  if (owners.size() > kMostOwnersToCopy) return buffer_->KeepAlive(source.buffer_);
   for (const Owner& owner : owners) buffer_->KeepAlive(owner);
 }
 

@@ -48,17 +48,5 @@ TEST(BufferTest, LiveBuffersNeverShareMemoryWhicheverThreadDropsThem) {
   }
 }
 
-TEST(BufferTest, ASnugOwnerIsMostlyTheBytes) {
-  const BufferPtr large = Buffer::AllocateOrDie(100'000);
-  const auto other = std::make_shared<std::string>(100'000, 'x');
-  const BufferPtr views = Buffer::AllocateOrDie(0);
-  views->KeepAlive(other);
-  views->KeepAlive(Buffer::AllocateOrDie(100'000));
-  views->KeepAlive(large);
-  EXPECT_EQ(views->SnugOwnerOf({large->data() + 12, 99'000}), large);
-  EXPECT_EQ(views->SnugOwnerOf({large->data(), 50'000}), nullptr);
-  EXPECT_EQ(views->SnugOwnerOf(*other), nullptr);
-}
-
 }  // namespace
 }  // namespace feedline

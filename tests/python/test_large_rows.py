@@ -1,4 +1,4 @@
-"""Long rows are copied in other ways than short ones, or not at all, and arrive the same."""
+"""Long rows are copied in other ways than short ones, and arrive the same."""
 
 import random
 
