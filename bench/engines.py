@@ -132,7 +132,7 @@ def dali(work: Workload, paths: list[str]) -> Step:
 
     kinds = {"bytes": (tfrecord.string, ""), "float32": (tfrecord.float32, 0.0)}
     features = {
-        name: tfrecord.FixedLenFeature(list(shape or [1]), *kinds.get(dtype, (tfrecord.int64, 0)))
+        name: tfrecord.FixedLenFeature(list(shape or ()), *kinds.get(dtype, (tfrecord.int64, 0)))
         for name, (dtype, shape, _) in work.features.items()
     }
     share = len(paths) / len(work.paths)
@@ -207,7 +207,9 @@ def _has_examples(work: Workload) -> bool:
 
 
 def _dali_reads(work: Workload) -> bool:
-    return _has_examples(work) and not work.compression and not work.feature_lists
+    # It refuses a batch in which a feature is sometimes missing.
+    has_gaps = any(feature.default is not None for feature in work.features.values())
+    return _has_examples(work) and not (work.compression or work.feature_lists or has_gaps)
 
 
 ENGINES = {

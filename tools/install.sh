@@ -34,7 +34,7 @@ need_debian_packages() {
 
 # need_conda_package SPEC PREFIX PROGRAM [SPEC...]: makes PREFIX/bin/PROGRAM from conda-forge.
 need_conda_package() {
-  local spec=$1 prefix=$2 program=$3 conda
+  local spec=$1 prefix=$2 program=$3 conda log
   [[ ! -x $prefix/bin/$program ]] || return 0
   conda=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
   [[ -n $conda ]] ||
@@ -48,9 +48,9 @@ need_conda_package() {
     flock 9
     [[ ! -x $prefix/bin/$program ]] || exit 0
     rm -rf "$prefix"
-    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$spec" "${@:4}" \
-      </dev/null >&2 ||
-      { rm -rf "$prefix" && exit 1; }
+    # Its quiet mode would hide the reason for a failure too.
+    log=$("$conda" create -y -p "$prefix" --override-channels -c conda-forge "$spec" "${@:4}" \
+      </dev/null 2>&1) || { rm -rf "$prefix" && die "$(tail -n 20 <<<"$log")"; }
   ) 9>"$prefix.lock" || die "Could not install $spec with $conda."
 }
 
