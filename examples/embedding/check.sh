@@ -23,6 +23,9 @@ needs_lmdb() {
 }
 
 enter_copy_with_git_url() {
+  # shellcheck source=tools/install.sh
+  source "$root/tools/install.sh"
+  need_debian_packages <(echo "git /usr/bin/git")
   cp -r "$example" "$scratch/copy"
   cd "$scratch/copy"
   cat >WORKSPACE <<END

@@ -1,4 +1,6 @@
 // The ranges of any partition of a file give each record exactly once.
+#include <gmock/gmock.h>
+
 #include <functional>
 #include <random>
 

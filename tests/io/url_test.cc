@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include "feedline/io/file_system.h"
 #include "feedline/tests/support/fake_files.h"
 #include "feedline/tests/support/status_matchers.h"
