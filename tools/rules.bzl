@@ -78,11 +78,12 @@ def feedline_binary(name, copts = [], deps = [], **kwargs):
 
 def feedline_test(name, copts = [], deps = [], size = "small", **kwargs):
     """A cc_test with GoogleTest's main() and GoogleMock. Tag it "tsan" or "asan" to add those runs."""
+    common = [Label("//third_party:gtest"), Label("//tests/support:tsan_suppressions")]
     native.cc_test(
         name = name,
         size = size,
         linkstatic = True,
-        **(_compiled(copts, deps + [Label("//third_party:gtest")]) | kwargs)
+        **(_compiled(copts, deps + common) | kwargs)
     )
 
 def feedline_generate(name, tool, outs, args, srcs = [], **kwargs):

@@ -4,12 +4,6 @@
 
 #include "feedline/tests/formats/cursor_testing.h"
 
-// A Status counts its references inside the system's Abseil, where the sanitizer cannot see the
-// order.
-extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
-  return "race:Status::UnrefNonInlined";
-}
-
 namespace feedline::cli {
 namespace {
 
