@@ -19,7 +19,7 @@ using datasets::StagePtr;
 
 constexpr std::string_view kPurpose = "loader state";
 // Batches that are read and not yet being decoded.
-constexpr int64_t kReadAhead = 2;
+constexpr int64_t kReadAhead = 4;
 // Beyond this many batches being decoded at once, reading is what holds a loader back.
 constexpr int kWidestWindow = 16;
 

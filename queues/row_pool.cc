@@ -217,8 +217,8 @@ Status RowPool::UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> compo
       char* to = components[column.component].mutable_data() + first * column.bytes;
       if (column.is_long()) {
         for (size_t i = first; i < first + tile.size(); ++i, to += column.bytes) {
-          Row* const next = rows[std::min(i + 1, rows.size() - 1)];
-          Gather(to, At(rows[i], column.offset), column.bytes, At(next, column.offset));
+          Row* const soon = rows[std::min(i + 2, rows.size() - 1)];
+          Gather(to, At(rows[i], column.offset), column.bytes, At(soon, column.offset));
         }
         continue;
       }

@@ -8,6 +8,15 @@
 #include "feedline/queues/queue.h"
 
 namespace feedline {
+namespace {
+
+void Reserve(int64_t limit, RecordBatch& batch) {
+  constexpr int64_t kMostReserved = 1024;
+  batch.values.reserve(std::min(limit, kMostReserved));
+  batch.offsets.reserve(std::min(limit, kMostReserved));
+}
+
+}  // namespace
 
 // One read's place in the line for a name. The reader's lock guards its fields.
 class Reader::Turn final : public Wait {
@@ -57,14 +66,20 @@ Status Reader::Read(Queue& names, int64_t limit, ReadMode mode, WaitSite& site, 
   assert(limit > 0 && out.batch.size() == 0);
   // Declared before the lock, since its destructor takes that.
   std::unique_ptr<Turn> turn(static_cast<Turn*>(site.wait.release()));
-  constexpr int64_t kMostReserved = 1024;
-  out.batch.values.reserve(std::min(limit, kMostReserved));
-  out.batch.offsets.reserve(std::min(limit, kMostReserved));
+  Reserve(limit, out.batch);
 
   const std::lock_guard lock(mutex_);
   const Status status = ReadLocked(names, limit, mode, site, turn, out);
   if (turn != nullptr) LeaveLineLocked(*turn);
   return status;
+}
+
+void Reader::ReadIfLocal(int64_t limit, Records& out) {
+  Reserve(limit, out.batch);
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || cursor_ == nullptr || !cursor_is_local_) return;
+  // A fault lasts, so the next Read reports it.
+  TakeRecordsLocked(limit, ReadMode::kAtHand, out).IgnoreError();
 }
 
 Status Reader::ReadLocked(Queue& names, size_t limit, ReadMode mode, WaitSite& site,
@@ -123,6 +138,9 @@ Status Reader::OpenLocked(std::string name, RecordPosition start) {
                               .seen_before = known_files_.contains(*name_)};
   FL_ASSIGN_OR_RETURN(cursor_, format_.open(files_, *name_, options));
   const std::optional<FileIdentity>& file = cursor_->position().file;
+  // Skipping damage may take any time.
+  cursor_is_local_ =
+      file && !file->is_pipe() && format_.skip_damage == 0 && files_.NativePath(*name_).ok();
   if (file && !file->is_pipe() && (known_files_.size() < kMaxKnownFiles || options.seen_before)) {
     known_files_[*name_] = *file;
   }

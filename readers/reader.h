@@ -41,6 +41,10 @@ class Reader final : public Resource {
   // fault inside a file comes after the records ahead of it, and lasts until Reset.
   Status Read(Queue& names, int64_t limit, ReadMode mode, WaitSite& site, Records& out);
 
+  // Like Read with kAtHand, but leaves `out` empty unless the open file is on a local disk and has
+  // more records. It never waits for a pipe, a remote store or another read.
+  void ReadIfLocal(int64_t limit, Records& out);
+
   // Abandons the present file and zeroes the counters.
   void Reset();
 
@@ -86,6 +90,7 @@ class Reader final : public Resource {
   mutable std::mutex mutex_;
   std::shared_ptr<const std::string> name_;  // The last name taken up; null before the first.
   CursorPtr cursor_;                         // Null between files.
+  bool cursor_is_local_ = false;
   int64_t records_produced_ = 0;
   int64_t files_completed_ = 0;
   DamageBudget damage_;

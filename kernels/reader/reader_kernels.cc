@@ -69,8 +69,15 @@ Status ReadOne(const Node& /*node*/, KernelContext& context) {
 
 Status ReadChunk(const Node& /*node*/, KernelContext& context) {
   Records records;
-  FL_RETURN_IF_ERROR(Read(context, context.rows(), ReadMode::kAtHand, records));
-  if (context.wait_site().parked()) return OkStatus();
+  if (context.may_block()) {
+    FL_RETURN_IF_ERROR(Read(context, context.rows(), ReadMode::kAtHand, records));
+    if (context.wait_site().parked()) return OkStatus();
+  } else {
+    const StatusOr<Reader*> reader = context.resource<Reader>(0);
+    if (reader.ok() && !context.wait_site().parked())
+      (*reader)->ReadIfLocal(context.rows(), records);
+    if (records.batch.size() == 0) return DeclineBatch();
+  }
   const int64_t rows = std::ssize(records.batch.values);
   context.set_rows(rows);
   FL_RETURN_IF_ERROR(SetOutputs(context, records, Shape{rows}));

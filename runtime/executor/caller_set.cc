@@ -138,6 +138,10 @@ Status CallerSet::Await(CallerJob& job, Lock& lock) {
   int64_t seen_clock = scheduler_.clock();
   Status reason = CheckRunnersStarted(job, false, lock);
 
+  // A Run that has to end on time does no work but its own.
+  const bool helps = !job.options->timeout && !job.options->stop.stop_possible() &&
+                     scheduler_.BeginHelp(job.woken, lock);
+
   for (Drive(lock); job.parked() && reason.ok(); now = Clock::now()) {
     reason = job.Check(now);
     if (!reason.ok()) break;
@@ -154,10 +158,11 @@ Status CallerSet::Await(CallerJob& job, Lock& lock) {
       lock.lock();
     } else if (!scheduler_.paused() && !scheduler_.driving() && runners_.Tick(job.blockers, lock)) {
       Drive(lock);
-    } else {
+    } else if (!helps || !scheduler_.Help(lock)) {
       job.woken.wait_until(lock, std::min(job.deadline, job.next_poll));
     }
   }
+  if (helps) scheduler_.EndHelp(lock);
   waited_ += now - start;
   if (absl::IsDeadlineExceeded(reason) && job.parked() && !job.blockers.empty()) {
     const std::optional<std::string> stall = ExplainStall(job, lock);

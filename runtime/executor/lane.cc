@@ -32,7 +32,8 @@ class Lane::StepJob final : public Job {
     room.host = this;
   }
 
-  // Does the current stage, without the lock. False if it has to wait for the queues in `waits`.
+  // Does the current stage, without the lock. False if it has to wait for the queues in `waits` or,
+  // with none, for a worker.
   bool Work() {
     for (; outputs_with_room < lane_.outputs_.size(); ++outputs_with_room) {
       Channel& output = *lane_.outputs_[outputs_with_room];
@@ -43,6 +44,7 @@ class Lane::StepJob final : public Job {
       }
     }
     const Clock::time_point start = Clock::now();
+    step.AllowBlocking(!on_caller());
     const bool done = step.Advance(lane_.plan_->stages[stage].end);
     Spend(start);
     if (!done) step.ListBlockers(waits);
@@ -95,13 +97,13 @@ Lane::Lane(Scheduler& scheduler, const Environment& environment, std::shared_ptr
       on_end_(std::move(on_end)),
       chunked_(plan_->chunked && options.fuse && !options.driven),
       overlaps_(plan_->source >= 0 && options.fuse && !options.driven),
+      opens_files_(HasTrait(*plan_, Trait::kUsesFiles)),
       sampled_seconds_(plan_->instructions.size()) {
   // Steps that only compute gain nothing from more threads than cores, and their chunks would crowd
   // the caches. Steps that open files of their own may all be waiting for storage, and of the
   // others the one that is reading.
-  const bool opens_files = HasTrait(*plan_, Trait::kUsesFiles);
-  if (overlaps_) width_ = std::min(scheduler.threads(), opens_files ? INT_MAX : scheduler.cores());
-  blocking_ = opens_files ? width_ : HasTrait(*plan_, Trait::kDequeues) ? 1 : 0;
+  if (overlaps_) width_ = std::min(scheduler.threads(), opens_files_ ? INT_MAX : scheduler.cores());
+  blocking_ = opens_files_ ? width_ : HasTrait(*plan_, Trait::kDequeues) ? 1 : 0;
   scheduler_.ExpectBlocking(blocking_);
 }
 
@@ -130,6 +132,7 @@ Lane::StepJob& Lane::NewJob() {
   job.failed = job.began_last_stage = false;
   job.seconds = 0;
   job.slack = chunked_ ? kChunksOfSlack * chunk_rows_ : 0;
+  job.brief = chunk_rows_ > 1 && !opens_files_;
   job.step.TakeChunk(chunk_rows_);
   job.profile.assign(jobs_started_++ % kProfileEvery == 0 ? sampled_seconds_.size() : 0, 0);
   job.step.Profile(job.profile.empty() ? nullptr : job.profile.data());
@@ -157,6 +160,7 @@ void Lane::Run(StepJob& job, Lock& lock) {
     lock.unlock();
     const bool done = job.Work();
     lock.lock();
+    if (!done && job.waits.empty()) return scheduler_.LeaveToWorkers(job, lock);
     if (!done) {
       job.blockers = job.waits;
       if (scheduler_.Park(job, lock)) return;

@@ -76,6 +76,7 @@ class Lane {
   const OnEnd on_end_;
   const bool chunked_;
   const bool overlaps_;
+  const bool opens_files_;
   int width_ = 1;     // The most steps that work at once. More may be waiting for their turn.
   int blocking_ = 0;  // How many of them may be waiting for storage.
 

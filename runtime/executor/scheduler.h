@@ -3,6 +3,7 @@
 #define FEEDLINE_RUNTIME_EXECUTOR_SCHEDULER_H_
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -21,7 +22,7 @@ class Job : public StepHost {
  public:
   enum class RunsOn {
     kCaller,   // The thread that called Run.
-    kWorkers,  // Any thread of the pool.
+    kWorkers,  // Any thread of the pool or, if the job is brief, a caller that waits.
     kDriver,   // Whichever caller is driving the one-thread schedule.
   };
 
@@ -34,11 +35,16 @@ class Job : public StepHost {
   // While parked: the queues that it waits for, and when it began to.
   std::vector<Blocker> blockers;
   int64_t park_order = 0;
+  // Whether its work will take no longer than a chunk's, so that a caller may do it.
+  bool brief = false;
 
  protected:
   // Called, with the lock held, when it is no longer parked: on the waking thread for a caller, and
   // otherwise on the thread that is to do the work. That one ends with Park or Finish.
   virtual void Resume(Lock& lock) = 0;
+
+  // During Resume: whether the thread is a caller's, which must not wait for storage.
+  bool on_caller() const { return on_caller_; }
 
   Scheduler& scheduler_;  // NOLINT(readability-identifier-naming)
 
@@ -48,6 +54,7 @@ class Job : public StepHost {
   const RunsOn runs_on_;
   bool parked_ = false;
   bool woken_early_ = false;
+  bool on_caller_ = false;
 };
 
 // A job is active from when it starts or is woken until it parks or finishes. When none is active,
@@ -77,6 +84,16 @@ class Scheduler {
   // Finds threads for the ready jobs. A worker that is about to be free leaves this to its loop.
   void Recruit(Lock& lock);
 
+  // A caller that waits for runners does their brief jobs meanwhile, in place of one worker. With
+  // more threads than cores, up to a fifth of the time would go to switching between them. `woken`
+  // is told of such jobs. False if this caller is not to help: one at a time does.
+  bool BeginHelp(std::condition_variable& woken, Lock& lock);
+  // Runs a brief job, or lingers for one. False if it did neither, and the caller should sleep.
+  bool Help(Lock& lock);
+  void EndHelp(Lock& lock);
+  // Puts back a job that has turned out not to be brief.
+  void LeaveToWorkers(Job& job, Lock& lock);
+
   // Runs the ready jobs of the one-thread schedule, and those they wake, unless another thread is
   // doing so. Returns whether it ran any.
   bool Drive(Lock& lock);
@@ -98,6 +115,9 @@ class Scheduler {
 
  private:
   void Activate(Job& job, Lock& lock, bool first_in_line);
+  bool CoreIsKept() const;
+  int Width() const;
+  bool Linger(unsigned& lingered_at, Lock& lock);
   void Work();
 
   WorkerPool& workers_;
@@ -113,8 +133,15 @@ class Scheduler {
   std::atomic<bool> closed_{false};
 
   std::deque<Job*> ready_;
-  int recruited_ = 0;  // Calls of Work that are posted or running.
-  int busy_ = 0;       // Those of them that are inside a job.
+  int recruited_ = 0;                     // Calls of Work that are posted or running.
+  int busy_ = 0;                          // Those of them that are inside a job.
+  std::atomic<unsigned> activations_{0};  // Written under the lock.
+  unsigned worker_lingered_at_ = 0;
+  unsigned helper_lingered_at_ = 0;
+  std::condition_variable* helper_ = nullptr;
+  bool helper_is_of_use_ = false;  // It could do the last job that it looked at.
+  std::chrono::steady_clock::time_point
+      core_kept_until_;  // For the helper, who is likely to come back.
 
   std::deque<Job*> ready_for_driver_;
   bool driving_ = false;

@@ -74,6 +74,8 @@ class Step {
   Status Feed(std::span<const Tensor> feeds);
   // Makes this step stand for up to `rows` steps of a chunked plan.
   void TakeChunk(int64_t rows) { chunk_limit_ = rows; }
+  // If false, the source of a chunk may decline, and Advance then returns false with no blocker.
+  void AllowBlocking(bool allowed) { may_block_ = allowed; }
   // Adds the time of each instruction to `seconds`, or stops doing so if that is null.
   void Profile(double* seconds) { profile_ = seconds; }
 
@@ -158,6 +160,7 @@ class Step {
   double* profile_ = nullptr;
 
   int64_t chunk_limit_ = 1;
+  bool may_block_ = true;
   int64_t rows_ = 1;
   size_t peak_bytes_ = 0;
   std::vector<Form> forms_;

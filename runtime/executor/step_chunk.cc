@@ -59,6 +59,7 @@ KernelFrame Step::BatchFrameFor(int index) {
   for (int slot : instruction.inputs) stacked_.push_back(forms_[slot] == kStacked ? 1 : 0);
   KernelFrame frame = FrameFor(index);
   frame.rows = index == plan_.source ? chunk_limit_ : rows_;
+  frame.may_block = may_block_;
   frame.stacked = stacked_.data();
   frame.split_outputs = splits_.data() + instruction.first_output;
   return frame;
@@ -73,6 +74,7 @@ bool Step::ExecuteBatched(int index) {
   const Status status =
       begun_ ? std::exchange(begun_, nullptr)() : instruction.kernel->ComputeBatch(context);
   if (status.ok() && frame.site->parked()) return true;
+  if (is_source && !may_block_ && status == DeclineBatch()) return true;
 
   for (int slot = instruction.first_output;
        slot < instruction.first_output + instruction.num_outputs; ++slot) {

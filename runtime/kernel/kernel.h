@@ -42,6 +42,7 @@ struct KernelFrame {
   int64_t rows = 1;
   const uint8_t* stacked = nullptr;     // One for each input.
   TensorList* split_outputs = nullptr;  // One for each output.
+  bool may_block = true;
 };
 
 // One call of a kernel. The inputs have the dtypes that the op's definition promises; their shapes
@@ -91,6 +92,9 @@ class KernelContext {
   void set_split_output(int index, TensorList rows) {
     frame_.split_outputs[index] = std::move(rows);
   }
+  // If false, an op that dequeues returns DeclineBatch() where it would wait for storage. It is
+  // then called again on a thread that may.
+  bool may_block() const { return frame_.may_block; }
   // From an op that dequeues: how many rows it gave, from 1 to rows().
   void set_rows(int64_t rows) { frame_.rows = rows; }
 
