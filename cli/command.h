@@ -15,8 +15,6 @@
 
 namespace feedline::cli {
 
-inline constexpr int kMaxThreads = 1024;
-
 // Binds a command's arguments to its variables. It spares each command the cost of compiling CLI11.
 class Arguments {
  public:

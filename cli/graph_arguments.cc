@@ -12,9 +12,9 @@ void GraphArguments::Declare(Arguments& arguments) {
 }
 
 StatusOr<std::shared_ptr<Graph>> GraphArguments::Load(int64_t skip_damage) const {
-  const LoadOptions options{.path_map = path_map_,
-                            .overrides = {overrides_.begin(), overrides_.end()},
-                            .skip_damage = skip_damage};
+  const LoadGraphOptions options{.path_map = path_map_,
+                                 .overrides = {overrides_.begin(), overrides_.end()},
+                                 .skip_damage = skip_damage};
   return LoadGraph(path_, ops::StandardOps(), options);
 }
 

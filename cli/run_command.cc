@@ -5,6 +5,7 @@
 #include "feedline/cli/graph_arguments.h"
 #include "feedline/cli/run_loop.h"
 #include "feedline/io/confined_file_system.h"
+#include "feedline/io/limits.h"
 #include "feedline/kernels/all_kernels.h"
 #include "feedline/runtime/import/skip_damage.h"
 

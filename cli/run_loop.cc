@@ -43,7 +43,11 @@ class Loop {
     if (out_.reader_has_gone()) return status;
 
     const std::string summary = Summary();
-    if (options_.stats) Report(ToString(session_.Stats()));
+    const SessionStats stats = session_.Stats();
+    if (options_.stats) Report(ToString(stats));
+    for (const QueueStats& queue : stats.queues) {
+      if (queue.rows_left_behind > 0 && !options_.stats) Report(DescribeRowsLeftBehind(queue));
+    }
     if (!options_.skip_counters.empty()) ReportSkips();
     if (stopped_by_ != 0) {
       Report(Cat("stopped by ", stopped_by_ == SIGINT ? "SIGINT" : "SIGTERM", " at step ", step_));
@@ -125,15 +129,16 @@ class Loop {
   Status Save(bool is_last) {
     // The checkpoint says that these steps were delivered, so they have to be.
     FL_RETURN_IF_ERROR(out_.Sync());
-    FL_ASSIGN_OR_RETURN(std::string snapshot,
-                        before_cancel_ ? *std::move(before_cancel_) : session_.Snapshot());
+    StatusOr<std::string> snapshot =
+        before_cancel_ ? *std::move(before_cancel_) : session_.Snapshot();
     // The snapshot may hold a failure that this run is about to meet, and would give it again once
     // its cause had been mended.
     if (!is_last &&
         std::ranges::count(session_.Stats().runners, "failed", &RunnerStats::state) > 0) {
       return OkStatus();
     }
-    const Status saved = SaveCheckpoint(options_.checkpoint, step_, std::move(snapshot));
+    FL_RETURN_IF_ERROR(snapshot.status());
+    const Status saved = SaveCheckpoint(options_.checkpoint, step_, *std::move(snapshot));
     saved_at_ = Clock::now();
     return WithContext(saved, "the checkpoint was not saved");
   }

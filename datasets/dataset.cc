@@ -190,23 +190,23 @@ Dataset TensorSliceDataset(TensorList components) {
 }
 
 Dataset TextLineDataset(const std::vector<std::string>& filenames, Compression compression,
-                        int64_t buffer_size) {
+                        int64_t buffer_bytes) {
   return Dataset(
-      Describe("TextLine", {Tensor::Strings(filenames), Name(compression), Int(buffer_size)}));
+      Describe("TextLine", {Tensor::Strings(filenames), Name(compression), Int(buffer_bytes)}));
 }
 
 Dataset TFRecordDataset(const std::vector<std::string>& filenames, Compression compression,
-                        int64_t buffer_size) {
+                        int64_t buffer_bytes) {
   return Dataset(
-      Describe("TFRecord", {Tensor::Strings(filenames), Name(compression), Int(buffer_size)}));
+      Describe("TFRecord", {Tensor::Strings(filenames), Name(compression), Int(buffer_bytes)}));
 }
 
 Dataset FixedLengthRecordDataset(const std::vector<std::string>& filenames, int64_t record_bytes,
-                                 int64_t header_bytes, int64_t footer_bytes, int64_t buffer_size,
+                                 int64_t header_bytes, int64_t footer_bytes, int64_t buffer_bytes,
                                  Compression compression) {
   return Dataset(Describe("FixedLengthRecord",
                           {Tensor::Strings(filenames), Int(header_bytes), Int(record_bytes),
-                           Int(footer_bytes), Int(buffer_size), Name(compression)}));
+                           Int(footer_bytes), Int(buffer_bytes), Name(compression)}));
 }
 
 }  // namespace feedline

@@ -42,7 +42,7 @@ class Dataset {
   static constexpr int64_t kAutomatic = -1;
   static constexpr int kDefaultWindow = 16;
 
-  // From a scalar variant, such as the output of a dataset op, or from an error.
+  // Internal: from a scalar variant, such as the output of a dataset op, or from an error.
   explicit Dataset(StatusOr<Tensor> description);
 
   const Status& status() const { return description_.status(); }
@@ -50,7 +50,7 @@ class Dataset {
   const ElementSpec& spec() const { return spec_; }
   const DataTypeList& output_dtypes() const { return spec_.dtypes; }
   const PartialShapeList& output_shapes() const { return spec_.shapes; }
-  const StatusOr<Tensor>& description() const { return description_; }
+  const StatusOr<Tensor>& description() const { return description_; }  // Internal.
 
   // The elements whose position modulo `num_shards` is `index`.
   Dataset Shard(int64_t num_shards, int64_t index) const;
@@ -109,7 +109,7 @@ class DatasetIterator {
   // Goes to a place saved from the same dataset, in any process. If it fails, nothing changes.
   virtual Status Restore(std::string_view saved) = 0;
 
-  // The same as trees, to keep inside some other state.
+  // Internal: the same as trees, to keep inside some other state.
   virtual StatusOr<State> SaveState() = 0;
   virtual Status RestoreState(const State& state) = 0;
 };
@@ -137,14 +137,14 @@ Dataset TensorSliceDataset(TensorList components);
 // These give scalar strings. The names are taken literally.
 Dataset TextLineDataset(const std::vector<std::string>& filenames,
                         Compression compression = Compression::kAuto,
-                        int64_t buffer_size = kDefaultDatasetBuffer);
+                        int64_t buffer_bytes = kDefaultDatasetBuffer);
 Dataset TFRecordDataset(const std::vector<std::string>& filenames,
                         Compression compression = Compression::kAuto,
-                        int64_t buffer_size = kDefaultDatasetBuffer);
+                        int64_t buffer_bytes = kDefaultDatasetBuffer);
 // Any bytes can be such a record, so compression has to be asked for.
 Dataset FixedLengthRecordDataset(const std::vector<std::string>& filenames, int64_t record_bytes,
                                  int64_t header_bytes = 0, int64_t footer_bytes = 0,
-                                 int64_t buffer_size = kDefaultDatasetBuffer,
+                                 int64_t buffer_bytes = kDefaultDatasetBuffer,
                                  Compression compression = Compression::kNone);
 
 }  // namespace feedline

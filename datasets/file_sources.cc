@@ -12,10 +12,6 @@ namespace {
 
 // A buffer size is a hint: it never changes the records.
 constexpr int64_t kSmallestBuffer = 4 << 10;
-constexpr int64_t kLargestBuffer = 64 << 20;
-
-using Open = std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& path,
-                                               const CursorOptions& options)>;
 
 // Where the call after a DATA_LOSS goes on. Each format does as it does in TensorFlow.
 enum class AfterDamage { kSamePlace, kNextFile };
@@ -55,13 +51,13 @@ class FileSource : public Stage {
 };
 
 StatusOr<StagePtr> NewSource(const Arguments& arguments, const Tensor& names,
-                             std::string_view compression, int64_t buffer_size, Open open,
+                             std::string_view compression, int64_t buffer_size, OpenCursor open,
                              AfterDamage after_damage = AfterDamage::kSamePlace) {
   FL_RETURN_IF_ERROR(arguments.status());
   CursorOptions options;
   FL_ASSIGN_OR_RETURN(options.compression, ParseCompression(compression));
   if (buffer_size > 0) {
-    options.buffer_bytes = std::clamp(buffer_size, kSmallestBuffer, kLargestBuffer);
+    options.buffer_bytes = std::max(buffer_size, kSmallestBuffer);
   }
   auto opener = [files = arguments.environment().files, names, options, open = std::move(open)](
                     int64_t file, const RecordPosition& start) {
@@ -78,10 +74,7 @@ StatusOr<StagePtr> MakeTextLine(Arguments& arguments) {
   const Tensor names = arguments.Strings("filenames");
   const std::string_view compression = arguments.String("compression_type");
   const int64_t buffer_size = arguments.Int("buffer_size", 0);
-  return NewSource(arguments, names, compression, buffer_size,
-                   [](FileSystem& files, const std::string& path, const CursorOptions& options) {
-                     return OpenLines(files, path, options);
-                   });
+  return NewSource(arguments, names, compression, buffer_size, LinesOpener());
 }
 
 StatusOr<StagePtr> MakeTFRecord(Arguments& arguments) {
@@ -99,10 +92,7 @@ StatusOr<StagePtr> MakeFixedLength(Arguments& arguments) {
   layout.footer_bytes = arguments.Int("footer_bytes", 0);
   const int64_t buffer_size = arguments.Int("buffer_size", 0);
   const std::string_view compression = arguments.String("compression_type");
-  return NewSource(arguments, names, compression, buffer_size,
-                   [=](FileSystem& files, const std::string& path, const CursorOptions& options) {
-                     return OpenFixedLength(files, path, layout, options);
-                   });
+  return NewSource(arguments, names, compression, buffer_size, FixedLengthOpener(layout));
 }
 
 }  // namespace feedline::datasets

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "feedline/datasets/description.h"
+#include "feedline/io/interruption.h"
 
 namespace feedline::datasets {
 
@@ -34,7 +35,7 @@ StatusOr<bool> IteratorResource::Next(Interruption& interruption, TensorList& el
   while (!lock.owns_lock()) {
     FL_RETURN_IF_ERROR(interruption.Check());
     // By the system clock, since ThreadSanitizer does not know the call for the steady one.
-    (void)lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50));
+    (void)lock.try_lock_until(std::chrono::system_clock::now() + kInterruptionInterval);
   }
   FL_RETURN_IF_ERROR(CheckStartedLocked());
   return stage_->Next(interruption, element);

@@ -17,7 +17,6 @@ Status DamageBudget::Skip(const Damage& damage) {
                               max_ranges_, " skipped ranges is reached");
     }
   } while (!ranges_.compare_exchange_weak(skipped, skipped + 1));
-  if (damage.end) bytes_ += static_cast<int64_t>(*damage.end - damage.begin);
 
   constexpr int64_t kMostWarnings = 100;
   if (skipped < kMostWarnings) warn_(Cat("skipping ", ToString(damage)));

@@ -44,19 +44,13 @@ class DamageBudget {
   }
 
   int64_t ranges() const { return ranges_; }
-  // Of the ranges whose end is known.
-  int64_t bytes() const { return bytes_; }
-  // Takes up saved counts.
-  void Set(int64_t ranges, int64_t bytes) {
-    ranges_ = ranges;
-    bytes_ = bytes;
-  }
+  // Takes up a saved count.
+  void set_ranges(int64_t ranges) { ranges_ = ranges; }
 
  private:
   const int64_t max_ranges_;
   const std::function<void(std::string_view)> warn_;
   std::atomic<int64_t> ranges_ = 0;
-  std::atomic<int64_t> bytes_ = 0;
 };
 
 }  // namespace feedline

@@ -147,4 +147,10 @@ StatusOr<CursorPtr> OpenFixedLength(FileSystem& files, const std::string& path,
       std::make_unique<FixedLengthCursor>(path, std::move(file), options, layout), options);
 }
 
+OpenCursor FixedLengthOpener(const FixedLengthLayout& layout) {
+  return [=](FileSystem& files, const std::string& path, const CursorOptions& options) {
+    return OpenFixedLength(files, path, layout, options);
+  };
+}
+
 }  // namespace feedline

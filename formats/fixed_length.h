@@ -28,6 +28,7 @@ struct FixedLengthLayout {
 StatusOr<CursorPtr> OpenFixedLength(FileSystem& files, const std::string& path,
                                     const FixedLengthLayout& layout,
                                     const CursorOptions& options = {});
+OpenCursor FixedLengthOpener(const FixedLengthLayout& layout);
 
 }  // namespace feedline
 

@@ -106,6 +106,12 @@ StatusOr<CursorPtr> OpenLines(FileSystem& files, const std::string& path,
       std::make_unique<LineCursor>(path, std::move(file), options, header_lines), options);
 }
 
+OpenCursor LinesOpener(int64_t header_lines) {
+  return [=](FileSystem& files, const std::string& path, const CursorOptions& options) {
+    return OpenLines(files, path, options, header_lines);
+  };
+}
+
 std::string DescribeLine(std::string_view path, int64_t index, uint64_t offset) {
   return Cat(index >= kUncounted ? "the line" : Cat("line ", index + 1), " at offset ", offset,
              " of ", Quote(path));

@@ -13,6 +13,7 @@ namespace feedline {
 // kept. The first `header_lines` lines are counted and not delivered.
 StatusOr<CursorPtr> OpenLines(FileSystem& files, const std::string& path,
                               const CursorOptions& options = {}, int64_t header_lines = 0);
+OpenCursor LinesOpener(int64_t header_lines = 0);
 
 // "line 8 at offset 1290 of 'a.csv'" for the index 7, since lines count from 1.
 std::string DescribeLine(std::string_view path, int64_t index, uint64_t offset);

@@ -3,6 +3,7 @@
 #define FEEDLINE_FORMATS_RECORD_CURSOR_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -71,7 +72,7 @@ struct CursorOptions {
   RecordPosition start;
   // If set, damage is put to it and, if it agrees, skipped.
   DamageHandler on_damage;
-  // The file was read in an earlier epoch, so warnings about it are not given again.
+  // Internal: the file was read in an earlier epoch, so warnings about it are not given again.
   bool seen_before = false;
   // For TFRecord, fixed-length and line files. To resume in a range, give it again with `start`.
   ByteRange range;
@@ -99,6 +100,10 @@ class RecordCursor {
 };
 
 using CursorPtr = std::unique_ptr<RecordCursor>;
+
+// Opens files of one format, such as OpenRecords does.
+using OpenCursor = std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& path,
+                                                     const CursorOptions& options)>;
 
 // "record 7 at offset 1290 of 'a.tfrecord'". Records count from 0, and uncounted ones have no
 // number.

@@ -104,7 +104,8 @@ StatusOr<bool> StreamCursor::Advance() {
     if (more.ok()) return more;
     Damage damage{path_, position_.index, position_.offset};
     damage.cause = WithContext(more.status(), Describe(position_.index, position_.offset));
-    if (!on_damage_ || file_.mistaken || !absl::IsDataLoss(damage.cause)) return damage.cause;
+    if (!on_damage_ || file_.mistaken || !absl::IsDataLoss(damage.cause) || IsOtherFormat())
+      return damage.cause;
 
     Resynchronize();
     const Status& fault = bytes().status();

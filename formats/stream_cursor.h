@@ -39,6 +39,9 @@ class StreamCursor : public RecordCursor {
   // again gives the same result.
   virtual StatusOr<bool> Prepare() = 0;
 
+  // After Prepare has failed: whether the file is plainly of another format, and so not damaged.
+  virtual bool IsOtherFormat() { return false; }
+
   // After damage: moves to where a record may start, which is at least a byte further on. By
   // default that is the end of the file.
   virtual void Resynchronize();

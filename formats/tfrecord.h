@@ -26,6 +26,7 @@ class RecordWriter {
       FileSystem& files, const std::string& path, Compression compression = Compression::kNone,
       WriteMode mode = WriteMode::kInPlace);
 
+  // Internal.
   explicit RecordWriter(std::unique_ptr<OutputStream> out) : out_(std::move(out)) {}
 
   Status Write(std::string_view record);

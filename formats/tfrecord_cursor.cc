@@ -92,6 +92,12 @@ class TfRecordCursor final : public StreamCursor {
                             " bytes and a checksum, found ", left - kHeaderBytes, " bytes");
   }
 
+  bool IsOtherFormat() override {
+    const std::string_view head = bytes().window();
+    return bytes().offset() == 0 && ResemblesFrames(head, std::nullopt) == Resemblance::kNone &&
+           !DescribeContent(head).empty();
+  }
+
   std::string Hint() {
     if (bytes().offset() > 0) return "";
     const std::string_view content = DescribeContent(bytes().window());

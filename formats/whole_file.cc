@@ -42,9 +42,8 @@ StatusOr<CursorPtr> OpenWholeFile(FileSystem& files, const std::string& path,
   StatusOr<std::string> inflated = Inflate(contents, options.compression);
   if (inflated.ok()) return OneRecordCursor(*std::move(inflated), start);
   const Status cause = WithContext(inflated.status(), Quote(path));
-  const CompressionGuess guess = GuessCompression(contents);
-  const bool mistaken = options.compression != Compression::kAuto && guess.certain &&
-                        guess.compression != options.compression;
+  const bool mistaken = options.compression != Compression::kAuto &&
+                        IsWrongCompression(options.compression, contents);
   if (!options.on_damage || mistaken || !absl::IsDataLoss(cause)) return cause;
   FL_RETURN_IF_ERROR(options.on_damage({.path = path, .cause = cause}));
   start.index = 1;

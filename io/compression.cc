@@ -15,7 +15,7 @@ StatusOr<Compression> ParseCompression(std::string_view name) {
        {Compression::kNone, Compression::kGzip, Compression::kZlib, Compression::kAuto}) {
     if (absl::EqualsIgnoreCase(ToAbsl(name), ToAbsl(ToString(known)))) return known;
   }
-  return errors::InvalidArgument("expected the compression \"\" (none), GZIP, ZLIB or AUTO, found ",
+  return errors::InvalidArgument("expected the compression NONE, GZIP, ZLIB or AUTO, found ",
                                  Quote(name));
 }
 
@@ -35,9 +35,8 @@ StatusOr<std::string> Inflate(std::string_view bytes, Compression compression) {
   while (true) {
     const StatusOr<size_t> count = source->Read(std::span(out).subspan(filled));
     if (!count.ok()) {
-      const CompressionGuess guess = GuessCompression(bytes);
-      const bool mistaken = guess.certain && guess.compression != compression;
-      return mistaken ? WrongCompression(compression, guess.compression) : count.status();
+      if (!IsWrongCompression(compression, bytes)) return count.status();
+      return WrongCompression(compression, GuessCompression(bytes).compression);
     }
     if (*count == 0) break;
     filled += *count;

@@ -9,11 +9,16 @@ Status AddMatches(FileSystem& files, const std::string& pattern, std::string_vie
                   std::vector<std::string>& paths) {
   const StatusOr<FileInfo> literal = files.Stat(pattern);
   // A store that cannot be reached would only fail again for the pattern.
-  if (absl::IsPermissionDenied(literal.status()) || IsPassing(literal.status())) {
+  if (absl::IsPermissionDenied(literal.status()) || IsTransient(literal.status())) {
     return literal.status();
   }
   std::vector<std::string> matches = {pattern};
   if (!literal.ok()) {
+    // Glob would take it for `*`, and so leave out the files at other depths. fsspec knows it.
+    if (pattern.find("**") != std::string::npos && files.NativePath(pattern).ok()) {
+      return errors::InvalidArgument("the pattern ", Quote(pattern), " has `**`, which is not ",
+                                     "supported; give a pattern for each depth of folder");
+    }
     FL_ASSIGN_OR_RETURN(matches, files.Glob(pattern));
   }
   const size_t before = paths.size();

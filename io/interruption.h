@@ -37,7 +37,7 @@ inline bool IsInterruption(const Status& status) {
 }
 
 // Whether another attempt may go better: an interruption, or a store that did not answer.
-inline bool IsPassing(const Status& status) {
+inline bool IsTransient(const Status& status) {
   return IsInterruption(status) || status.code() == StatusCode::kUnavailable;
 }
 

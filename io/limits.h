@@ -9,6 +9,9 @@
 
 namespace feedline {
 
+// The most threads that can be asked for.
+inline constexpr int kMaxThreads = 4096;
+
 enum class Limit {
   kRecordBytes,    // One record, line or whole file.
   kInflatedBytes,  // One compressed string, once inflated.

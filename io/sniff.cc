@@ -119,14 +119,17 @@ std::string_view DescribeContent(std::string_view head) {
   return head.size() >= kShortestText && IsText(head) ? "text" : "";
 }
 
+bool IsWrongCompression(Compression setting, std::string_view bytes) {
+  const CompressionGuess guess = GuessCompression(bytes);
+  return guess.certain && guess.compression != setting;
+}
+
 Status WrongCompression(Compression setting, Compression found) {
   const auto describe = [](Compression compression) {
     return compression == Compression::kNone ? "uncompressed" : ToString(compression);
   };
   return errors::DataLoss("expected ", describe(setting), " data, found ", describe(found),
-                          " data; set the compression to ",
-                          found == Compression::kNone ? "\"\" (none)" : ToString(found),
-                          " or AUTO");
+                          " data; set the compression to ", found, " or AUTO");
 }
 
 }  // namespace feedline

@@ -29,6 +29,9 @@ std::string_view DescribeWrapper(std::string_view head);
 // "text", "a PNG image" and so on, or empty. For errors only: the signs can mislead.
 std::string_view DescribeContent(std::string_view head);
 
+// Whether `bytes` are certainly not compressed as `setting`, which is not kAuto, says.
+bool IsWrongCompression(Compression setting, std::string_view bytes);
+
 // The DATA_LOSS for data that is compressed as `found` and was to be read as `setting`.
 Status WrongCompression(Compression setting, Compression found);
 

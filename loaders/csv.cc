@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "feedline/formats/table/table_file.h"
 #include "feedline/loaders/csv_columns.h"
+#include "feedline/loaders/csv_inference.h"
 #include "feedline/loaders/format.h"
 
 namespace feedline {
@@ -56,7 +57,7 @@ Status Split(std::string_view row, const table::Layout& layout, std::vector<Cell
 }
 
 StatusOr<Requests> Infer(const LoaderOptions& options, const FeatureSelection& selection,
-                         Tables& tables, const loaders::OpenCursor& open) {
+                         Tables& tables, const OpenCursor& open) {
   std::vector<std::string> names;
   for (size_t i = 0; names.empty() && i < options.files.size(); ++i) {
     FL_ASSIGN_OR_RETURN(const TableFile* table, tables.Get(options.files[i]));
@@ -230,12 +231,13 @@ StatusOr<LoaderPtr> ReadCsv(LoaderOptions options, const FeatureSelection& selec
     return table->OpenRows(cursor);
   };
 
-  const bool inferred = selection.schema.empty() && selection.is_incomplete();
+  const bool inferred = selection.needs_inference();
   Requests known;
   if (inferred) {
     FL_ASSIGN_OR_RETURN(known, Infer(options, selection, *tables, format.open));
   } else if (!selection.schema.empty()) {
-    FL_ASSIGN_OR_RETURN(format.schema, LoadSchema(*options.file_system, selection.schema));
+    FL_ASSIGN_OR_RETURN(format.schema,
+                        LoadSchema(*options.file_system, selection.schema, options.warn));
     const StatusOr<ExampleSpec> spec = SpecFromSchema(*format.schema);
     FL_RETURN_IF_ERROR(WithContext(spec.status(), Quote(selection.schema)));
     known = loaders::ToRequests(spec->features);
@@ -245,8 +247,8 @@ StatusOr<LoaderPtr> ReadCsv(LoaderOptions options, const FeatureSelection& selec
                                       Quote(inferred ? options.files[0] : selection.schema)));
   for (const FeatureRequest& feature : features) {
     FL_RETURN_IF_ERROR(loaders::CheckCsvFeature(feature));
-    format.columns.push_back(
-        {feature.name, feature.dtype, feature.shape ? 0 : 1, feature.shape.value_or(Shape())});
+    format.columns.push_back({feature.name, feature.dtype, feature.shape ? 0 : 1,
+                              feature.shape.value_or(Shape()), false, feature.default_value});
   }
   format.settings = Describe(csv) + loaders::DescribeDefaults(features);
   format.decode = Decoder{tables, std::make_shared<const Requests>(std::move(features)), inferred,

@@ -3,6 +3,7 @@
 #include "feedline/formats/example/parser.h"
 #include "feedline/formats/tfrecord.h"
 #include "feedline/loaders/format.h"
+#include "feedline/readers/feature_tensors.h"
 
 namespace feedline {
 namespace {
@@ -35,12 +36,10 @@ StatusOr<FeatureSpec> ToParserSpec(const FeatureRequest& request) {
   const auto refuse = [&](const auto&... pieces) {
     return errors::InvalidArgument("the feature ", Quote(request.name), pieces...);
   };
-  FeatureSpec spec{.name = request.name};
-  for (const FeatureKind kind : {FeatureKind::kBytes, FeatureKind::kFloat, FeatureKind::kInt64}) {
-    if (loaders::DataTypeOf(kind) == request.dtype) spec.kind = kind;
-  }
+  FeatureSpec spec{.name = request.name, .kind = KindOf(request.dtype)};
   if (spec.kind == FeatureKind::kUnset) {
-    return refuse(" is declared as ", request.dtype, ", but Examples hold string, float or int64");
+    return refuse(" is declared as ", request.dtype,
+                  ", but Examples hold only bytes, float32 and int64");
   }
   if (request.shape) {
     spec.length = request.shape->CheckedNumElements();
@@ -51,14 +50,7 @@ StatusOr<FeatureSpec> ToParserSpec(const FeatureRequest& request) {
   if (fallback.dtype() != request.dtype) return refuse(" has a default of type ", fallback.dtype());
   FL_ASSIGN_OR_RETURN(const Tensor values,
                       fallback.rank() == 0 ? Repeat(fallback, spec.length.value_or(1)) : fallback);
-  const auto copy_to = [&]<typename T>(std::vector<T>& list) {
-    if (kDataTypeOf<T> == values.dtype())
-      list.assign(values.flat<T>().begin(), values.flat<T>().end());
-  };
-  spec.default_value.kind = spec.kind;
-  copy_to(spec.default_value.bytes);  // Views of the request's default.
-  copy_to(spec.default_value.floats);
-  copy_to(spec.default_value.ints);
+  spec.default_value = FeatureOf(values);  // Strings are views of the request's default.
   return spec;
 }
 
@@ -68,7 +60,7 @@ StatusOr<std::vector<FeatureSpec>> Declare(const Requests& requests, bool are_li
   for (const FeatureRequest& request : requests) {
     FL_ASSIGN_OR_RETURN(specs.emplace_back(), ToParserSpec(request));
     columns.push_back({request.name, request.dtype, (are_lists ? 1 : 0) + (request.shape ? 0 : 1),
-                       request.shape.value_or(Shape()), are_lists});
+                       request.shape.value_or(Shape()), are_lists, request.default_value});
   }
   return specs;
 }
@@ -119,11 +111,12 @@ StatusOr<LoaderPtr> Read(LoaderOptions options, const FeatureSelection& selectio
   loaders::Format format{.name = sequences ? "sequence examples" : "examples",
                          .open = OpenRecords,
                          .has_ranges = true};
-  const bool inferred = selection.schema.empty() && selection.is_incomplete();
+  const bool inferred = selection.needs_inference();
   if (inferred) {
     FL_ASSIGN_OR_RETURN(format.schema, Infer(options));
   } else if (!selection.schema.empty()) {
-    FL_ASSIGN_OR_RETURN(format.schema, LoadSchema(*options.file_system, selection.schema));
+    FL_ASSIGN_OR_RETURN(format.schema,
+                        LoadSchema(*options.file_system, selection.schema, options.warn));
   }
   const std::string source =
       inferred ? Cat("the first records of ", Quote(options.files[0])) : Quote(selection.schema);

@@ -4,10 +4,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "feedline/readers/feature_tensors.h"
 
 namespace feedline {
 
-bool FeatureSelection::is_incomplete() const {
+bool FeatureSelection::needs_inference() const {
+  if (!schema.empty()) return false;
   const auto untyped = [](const FeatureRequest& request) { return request.dtype == DT_INVALID; };
   return wants_all() || std::ranges::any_of(features, untyped) ||
          std::ranges::any_of(feature_lists, untyped);
@@ -29,12 +31,6 @@ Status Unknown(std::string_view name, const std::vector<FeatureRequest>& known,
 }
 
 }  // namespace
-
-DataType DataTypeOf(FeatureKind kind) {
-  return kind == FeatureKind::kFloat   ? DT_FLOAT
-         : kind == FeatureKind::kInt64 ? DT_INT64
-                                       : DT_STRING;
-}
 
 std::vector<FeatureRequest> ToRequests(const std::vector<FeatureDeclaration>& declarations) {
   std::vector<FeatureRequest> requests;

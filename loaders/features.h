@@ -31,14 +31,14 @@ struct FeatureSelection {
   // The path of a tf.metadata Schema. Without one, what is not declared is inferred.
   std::string schema;
 
+  // Internal.
   bool wants_all() const { return keep_others || (features.empty() && feature_lists.empty()); }
-  // Whether it leaves anything to a schema or to inference.
-  bool is_incomplete() const;
+  // Internal: whether it leaves anything open and has no schema.
+  bool needs_inference() const;
 };
 
 namespace loaders {
 
-DataType DataTypeOf(FeatureKind kind);
 std::vector<FeatureRequest> ToRequests(const std::vector<FeatureDeclaration>& declarations);
 
 // What to read, given what was asked for and what a schema or inference knows. `source` names that.

@@ -33,9 +33,6 @@ struct Records {
   const std::string& path(int64_t row) const { return paths[origins[row].file]; }
 };
 
-using OpenCursor = std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& path,
-                                                     const CursorOptions& options)>;
-
 struct Format {
   // With `settings` and `columns`, it tells whether saved state is of the same data.
   std::string name;

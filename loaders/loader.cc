@@ -106,9 +106,9 @@ class DatasetLoader : public Loader {
   const SchemaPtr& schema() const override { return given_.format.schema; }
   int64_t skipped() const override { return plan_->damage ? plan_->damage->ranges() : 0; }
   Dataset dataset() const override { return Pipeline(WithSeed(*plan_->options.seed)); }
-  void Restart() override { iterator_->Rewind(); }
+  void Rewind() override { iterator_->Rewind(); }
 
-  StatusOr<bool> Next(Batch& batch, const std::function<bool()>& interrupted) override {
+  StatusOr<bool> Next(ColumnBatch& batch, const std::function<bool()>& interrupted) override {
     TensorList element;
     FL_ASSIGN_OR_RETURN(const bool found, iterator_->Next(element, interrupted));
     batch.resize(found ? columns().size() : 0);

@@ -38,7 +38,7 @@ struct LoaderOptions {
   // unless that is negative. An intact record that does not fit its declaration is never skipped.
   OnDamage on_damage = OnDamage::kRaise;
   int64_t max_skipped = -1;
-  // Gets the warnings, on any thread.
+  // Gets the warnings about data and schemas, on any thread.
   std::function<void(std::string_view)> warn = Warn;
   // 0 means one a core.
   int threads = 0;
@@ -55,6 +55,8 @@ struct ColumnInfo {
   // The fixed dimensions that follow those.
   Shape inner_shape;
   bool is_feature_list = false;
+  // The one that was declared, or no tensor.
+  Tensor default_value;
 };
 
 // One column of a batch. If it is ragged, row i is entries row_splits[0][i] up to
@@ -65,7 +67,7 @@ struct Column {
 };
 
 // A Column for each of the loader's columns(), in that order.
-using Batch = std::vector<Column>;
+using ColumnBatch = std::vector<Column>;
 
 // Reads and decodes ahead on its own threads. Used by one thread at a time.
 class Loader {
@@ -81,10 +83,11 @@ class Loader {
   // Replaces `batch` with the next one; false at the end. The records ahead of a fault in a file
   // come before its error, and an error repeats: no call passes over records. `interrupted` is
   // asked now and then, and true makes the call CANCELLED with nothing lost.
-  virtual StatusOr<bool> Next(Batch& batch, const std::function<bool()>& interrupted = nullptr) = 0;
+  virtual StatusOr<bool> Next(ColumnBatch& batch,
+                              const std::function<bool()>& interrupted = nullptr) = 0;
 
   // Goes through the files again, in a new order if they are shuffled.
-  virtual void Restart() = 0;
+  virtual void Rewind() = 0;
 
   // The place after the last batch that Next gave. It holds the records of the shuffle pool.
   virtual StatusOr<std::string> Save() = 0;

@@ -137,7 +137,6 @@ class RecordSource : public datasets::Stage {
   Status SaveOwn(State& state) override {
     state.SetInt("pass", pass_);
     state.SetInt("skipped_ranges", plan_->damage ? plan_->damage->ranges() : 0);
-    state.SetInt("skipped_bytes", plan_->damage ? plan_->damage->bytes() : 0);
     files_.Save(state);
     return OkStatus();
   }
@@ -146,8 +145,7 @@ class RecordSource : public datasets::Stage {
     constexpr int64_t kLargest = int64_t{1} << 62;
     FL_ASSIGN_OR_RETURN(pass_, state.GetInt("pass", 0, int64_t{1} << 40));
     FL_ASSIGN_OR_RETURN(const int64_t ranges, state.GetInt("skipped_ranges", 0, kLargest));
-    FL_ASSIGN_OR_RETURN(const int64_t bytes, state.GetInt("skipped_bytes", 0, kLargest));
-    if (plan_->damage) plan_->damage->Set(ranges, bytes);
+    if (plan_->damage) plan_->damage->set_ranges(ranges);
     OrderShares();
     return files_.Restore(state);
   }

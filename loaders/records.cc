@@ -34,7 +34,7 @@ StatusOr<TensorList> AsBytes(int64_t record_bytes, const Records& records) {
       return errors::DataLoss("a restored record has ", views[row].size(), " bytes");
     }
     Gather(bytes.mutable_data() + row * record_bytes, views[row].data(), record_bytes,
-           views[std::min(row + 1, views.size() - 1)].data());
+           views[std::min(row + 2, views.size() - 1)].data());
   }
   return TensorList{std::move(bytes)};
 }
@@ -54,12 +54,9 @@ StatusOr<LoaderPtr> ReadLines(LoaderOptions options, int64_t header_lines) {
   if (header_lines < 0) {
     return errors::InvalidArgument("header_lines must be at least 0, found ", header_lines);
   }
-  const auto open = [=](FileSystem& files, const std::string& path, const CursorOptions& cursor) {
-    return OpenLines(files, path, cursor, header_lines);
-  };
   return Load(std::move(options), {.name = "lines",
                                    .settings = Cat("header_lines=", header_lines),
-                                   .open = open,
+                                   .open = LinesOpener(header_lines),
                                    .has_ranges = true,
                                    .columns = {{"line"}},
                                    .decode = AsTheyAre,
@@ -68,22 +65,22 @@ StatusOr<LoaderPtr> ReadLines(LoaderOptions options, int64_t header_lines) {
 
 StatusOr<LoaderPtr> ReadFixedLength(LoaderOptions options, const FixedLengthLayout& layout) {
   FL_RETURN_IF_ERROR(layout.Validate());
-  const auto open = [=](FileSystem& files, const std::string& path, const CursorOptions& cursor) {
-    return OpenFixedLength(files, path, layout, cursor);
-  };
   return Load(
       std::move(options),
       {.name = "fixed length",
        .settings = Cat("record_bytes=", layout.record_bytes, " header_bytes=", layout.header_bytes,
                        " footer_bytes=", layout.footer_bytes, " hop_bytes=", layout.hop_bytes),
-       .open = open,
+       .open = FixedLengthOpener(layout),
        .has_ranges = true,
        .columns = {{"record", DT_UINT8, 0, {layout.record_bytes}}},
        .decode = std::bind_front(AsBytes, layout.record_bytes)});
 }
 
 StatusOr<LoaderPtr> ReadFiles(LoaderOptions options) {
+  // Only here can one file be read with either of two settings, and give other records.
+  std::string settings = options.compression == Compression::kNone ? "compression=NONE" : "";
   return Load(std::move(options), {.name = "files",
+                                   .settings = std::move(settings),
                                    .open = OpenWholeFile,
                                    .one_record_a_file = true,
                                    .columns = {{"path"}, {"contents"}},

@@ -13,6 +13,7 @@ class BlockingQueue::ParkedRequest final : public Wait {
   bool Withdraw() override { return queue.Withdraw(request); }
   Channel* channel() const override { return &queue; }
   bool wants_rows() const override { return request.kind == Request::Kind::kDequeue; }
+  bool half_done() const override { return request.begun; }
 
   BlockingQueue& queue;  // The parked step holds its handle.
   Request request;
@@ -212,6 +213,7 @@ bool BlockingQueue::AdmitLocked() {
       if (count <= 0) break;
       store_->Add(first.rest().first(count));
       first.admitted += count;
+      if (first.request != nullptr) first.request->begun = true;
       backlog_ -= count;
     }
     moved = true;
@@ -230,7 +232,7 @@ bool BlockingQueue::AdmitLocked() {
 // On demand, a dequeue that cannot go on admits a row and draws one, again and again. This does all
 // but the last of those rounds without their checks.
 void BlockingQueue::RelayLocked(const Request& request) {
-  if (!LazyLocked() || arrivals_.empty() || spec_.kind == QueueKind::kPriority) return;
+  if (!LazyLocked() || arrivals_.empty() || store_->sorted()) return;
   Arrival& first = arrivals_.front();
   if (!first.one_by_one || store_->size() != spec_.min_after_dequeue || capacity_ == 0) return;
   const int64_t rounds = std::min(std::ssize(first.rest()), request.count - std::ssize(drawn_)) - 1;
@@ -262,7 +264,7 @@ bool BlockingQueue::DrawLocked(Request& request) {
   }
   const int64_t available = closed_ ? store_->size() : stored - spec_.min_after_dequeue;
   // A sorted batch cannot be begun before all of its rows are there.
-  const bool whole = spec_.kind == QueueKind::kPriority && request.mode != DequeueMode::kSteps;
+  const bool whole = store_->sorted() && request.mode != DequeueMode::kSteps;
   if (wanted > 0 && available >= (whole ? wanted : 1)) {
     store_->Draw(std::min(wanted, available), drawn_);
   }

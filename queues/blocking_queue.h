@@ -52,6 +52,7 @@ class BlockingQueue final : public Queue {
     int64_t count = 0;  // The rows wanted, or the slack.
     DequeueMode mode = DequeueMode::kOne;
     Waker* waker = nullptr;
+    bool begun = false;  // Some of an arrival's rows are in the store.
     bool done = false;
     Status status = {};
     RowList rows = {};

@@ -102,6 +102,7 @@ class PriorityStore : public RowStore {
   explicit PriorityStore(const RowPool& pool) : pool_(pool) {}
 
   int64_t size() const override { return std::ssize(heap_); }
+  bool sorted() const override { return true; }
 
   void Add(RowSpan rows) override {
     for (Row* row : rows) {

@@ -20,6 +20,8 @@ class RowStore {
   virtual ~RowStore() = default;
 
   virtual int64_t size() const = 0;
+  // Whether a row that comes later may have to leave before those that are here.
+  virtual bool sorted() const { return false; }
   virtual void Add(RowSpan rows) = 0;
   // Moves the next `count` rows, which must be there, to the end of `drawn`.
   virtual void Draw(int64_t count, std::vector<Row*>& drawn) = 0;

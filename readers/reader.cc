@@ -98,7 +98,7 @@ Status Reader::ReadLocked(Queue& names, size_t limit, ReadMode mode, WaitSite& s
       if (out.batch.size() > 0) return OkStatus();
     } else if (!next_names_.empty()) {
       const Status opened = OpenLocked(next_names_.front(), {});
-      if (!IsInterruption(opened)) next_names_.pop_front();
+      if (!IsTransient(opened)) next_names_.pop_front();
       FL_RETURN_IF_ERROR(opened);
     } else if (turn == nullptr) {
       turn = std::make_unique<Turn>(*this, names, site.waker);
@@ -185,7 +185,7 @@ void Reader::ResetLocked() {
   cursor_ = nullptr;
   records_produced_ = 0;
   files_completed_ = 0;
-  damage_.Set(0, 0);
+  damage_.set_ranges(0);
   known_files_.clear();
 }
 

@@ -37,8 +37,9 @@ class Reader final : public Resource {
   // Puts from 1 to `limit` records of one file in `out`, which must be empty, unless it parks on
   // `site` for want of a name. Reads that need a name get their turn in order of arrival.
   //
-  // A file that cannot be opened gives its error once, and the next read takes the next name. A
-  // fault inside a file comes after the records ahead of it, and lasts until Reset.
+  // A file that cannot be opened gives its error once, and the next read takes the next name,
+  // unless the error is transient. A fault inside a file comes after the records ahead of it, and
+  // lasts until Reset.
   Status Read(Queue& names, int64_t limit, ReadMode mode, WaitSite& site, Records& out);
 
   // Like Read with kAtHand, but leaves `out` empty unless the open file is on a local disk and has

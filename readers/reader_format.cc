@@ -15,27 +15,21 @@ ReaderFormat TfRecordFormat(Compression compression, int64_t skip_damage) {
 }
 
 ReaderFormat TextLineFormat(int64_t header_lines, Compression compression) {
-  const auto open = [=](FileSystem& files, const std::string& name, const CursorOptions& options) {
-    return OpenLines(files, name, options, header_lines);
-  };
   return {.kind = "TextLineReader",
           .layout = Cat("skip_header_lines=", header_lines),
           .keys = KeyStyle::kLine,
-          .open = open,
+          .open = LinesOpener(header_lines),
           .compression = compression};
 }
 
 ReaderFormat FixedLengthFormat(const FixedLengthLayout& layout, Compression compression) {
-  const auto open = [=](FileSystem& files, const std::string& name, const CursorOptions& options) {
-    return OpenFixedLength(files, name, layout, options);
-  };
   return {
       .kind = "FixedLengthRecordReader",
       .layout = Cat("header_bytes=", layout.header_bytes, ", record_bytes=", layout.record_bytes,
                     ", footer_bytes=", layout.footer_bytes,
                     ", hop_bytes=", layout.hop_bytes > 0 ? layout.hop_bytes : layout.record_bytes),
       .keys = KeyStyle::kIndex,
-      .open = open,
+      .open = FixedLengthOpener(layout),
       .compression = compression};
 }
 

@@ -27,9 +27,7 @@ struct ReaderFormat {
   std::string layout;
   KeyStyle keys = KeyStyle::kOffset;
   // Must heed options.start, which is how saved state is taken up.
-  std::function<StatusOr<CursorPtr>(FileSystem& files, const std::string& name,
-                                    const CursorOptions& options)>
-      open;
+  OpenCursor open;
   // The file whose identity a cursor reports, if that is not the name itself.
   std::function<std::string(FileSystem& files, const std::string& name)> file_of;
   Compression compression = Compression::kNone;

@@ -43,7 +43,6 @@ State Reader::SaveProgressLocked() const {
   state.SetInt("records", records_produced_);
   state.SetInt("files", files_completed_);
   state.SetInt("skipped_ranges", damage_.ranges());
-  state.SetInt("skipped_bytes", damage_.bytes());
   if (name_ != nullptr) state.SetPath("name", *name_);
   if (cursor_ != nullptr) state.SetChild("position", SavePosition(cursor_->position()));
   return state;
@@ -60,8 +59,7 @@ Status Reader::RestoreProgressLocked(const State& state) {
   FL_ASSIGN_OR_RETURN(records_produced_, state.GetInt("records", 0, kLargestCount));
   FL_ASSIGN_OR_RETURN(files_completed_, state.GetInt("files", 0, kLargestCount));
   FL_ASSIGN_OR_RETURN(const int64_t ranges, state.GetInt("skipped_ranges", 0, kLargestCount));
-  FL_ASSIGN_OR_RETURN(const int64_t bytes, state.GetInt("skipped_bytes", 0, kLargestCount));
-  damage_.Set(ranges, bytes);
+  damage_.set_ranges(ranges);
   if (!state.Has("name") && !state.Has("position")) return OkStatus();
 
   FL_ASSIGN_OR_RETURN(const std::string_view name, state.GetPath("name"));

@@ -7,8 +7,6 @@
 namespace feedline {
 namespace {
 
-constexpr int kMostThreads = 4096;
-
 class EngineSession final : public Session {
  public:
   EngineSession(std::shared_ptr<const Graph> graph, const KernelRegistry& kernels,
@@ -75,8 +73,8 @@ StatusOr<std::unique_ptr<Session>> Session::Create(std::shared_ptr<const Graph> 
                                                    const KernelRegistry& kernels,
                                                    SessionOptions options) {
   if (graph == nullptr) return errors::InvalidArgument("a session needs a graph");
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    return errors::InvalidArgument("expected 0 to ", kMostThreads, " threads, found ",
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    return errors::InvalidArgument("expected 0 to ", kMaxThreads, " threads, found ",
                                    options.threads);
   }
   if (options.max_chunk_rows < 1) {

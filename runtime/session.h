@@ -103,7 +103,8 @@ class Session {
 
   // The state of everything, taken while the runners pause for a moment. A Run on another thread
   // counts as either not begun or finished. UNAVAILABLE if one stays half done, holding rows from
-  // one queue while it waits on another.
+  // one queue while it waits on another or with part of its rows enqueued, and once a runner has
+  // failed with UNAVAILABLE.
   virtual StatusOr<std::string> Snapshot() = 0;
 
   // Replaces the session's state by a snapshot of the same graph. Call it before StartQueueRunners,

@@ -31,6 +31,11 @@ std::string Seconds(double seconds) { return absl::StrFormat("%.2f s", seconds);
 
 }  // namespace
 
+std::string DescribeRowsLeftBehind(const QueueStats& queue) {
+  return Cat(queue.rows_left_behind, " rows were left behind in ", Quote(queue.name),
+             ": too few for a whole batch.");
+}
+
 std::string ToString(const SessionStats& stats) {
   std::string notes;
   Table queues = {
@@ -41,10 +46,7 @@ std::string ToString(const SessionStats& stats) {
                       bounded ? Cat(std::lround(100 * queue.mean_fill), '%') : "-",
                       Cat(queue.rows_in), Cat(queue.rows_out), Seconds(queue.starved_seconds),
                       Seconds(queue.full_seconds)});
-    if (queue.rows_left_behind > 0) {
-      notes += Cat(queue.rows_left_behind, " rows were left behind in ", Quote(queue.name),
-                   ": too few for a whole batch.\n");
-    }
+    if (queue.rows_left_behind > 0) notes += DescribeRowsLeftBehind(queue) + '\n';
   }
   Table runners = {{"runner", "state", "steps", "steps/s", "busy", "fused"}};
   for (const RunnerStats& runner : stats.runners) {

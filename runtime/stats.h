@@ -42,6 +42,9 @@ struct SessionStats {
   std::string bottleneck;
 };
 
+// Internal: a sentence on `rows_left_behind`.
+std::string DescribeRowsLeftBehind(const QueueStats& queue);
+
 // Tables for a terminal.
 std::string ToString(const SessionStats& stats);
 

@@ -1,6 +1,7 @@
 #include "feedline/cli/records/inputs.h"
 
 #include "feedline/io/file_patterns.h"
+#include "feedline/io/limits.h"
 
 namespace feedline::cli {
 
@@ -16,9 +17,9 @@ void Inputs::DeclareOne(Arguments& arguments) {
 }
 
 void Inputs::DeclareOptions(Arguments& arguments) {
-  arguments.AddText(
-      {"--compression", "Of the input: none, gzip or zlib (default: by content)", "KIND"},
-      compression_);
+  arguments.AddText({"--compression",
+                     "Of the input: none, gzip, zlib or auto (default: auto, by content)", "KIND"},
+                    compression_);
   arguments.AddNumber({"--threads", "Workers (default: one a core)", "N"}, threads_, 1,
                       kMaxThreads);
 }

@@ -30,7 +30,7 @@ class SalvageCommand final : public Command {
 
   Status Check() const override {
     for (const std::string& path : inputs_.Expand().value_or(std::vector<std::string>())) {
-      if (AreOneFile(path, target_)) {
+      if (AreOneFile(DefaultFileSystem()->NativePath(path).value_or(""), target_)) {
         return errors::InvalidArgument(Quote(target_), " is the same file as the input ",
                                        Quote(path), "; name a new file");
       }

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "feedline/io/encoding.h"
+#include "feedline/proto/parsing.h"
 #include "feedline/proto/schema.pb.h"
-#include "feedline/proto/text_format.h"
 
 namespace feedline {
 namespace {
@@ -80,28 +80,30 @@ bool HasControlBytes(std::string_view bytes) {
   return std::ranges::any_of(bytes, [](unsigned char byte) { return byte < '\t'; });
 }
 
-Status ParseText(std::string_view contents, metadata::Schema& schema) {
+Status ParseText(std::string_view contents, metadata::Schema& schema,
+                 const std::function<void(std::string_view)>& warn) {
   FL_ASSIGN_OR_RETURN(std::string text, DecodeText(contents));
   // Protobuf ends a comment only at LF, so with CR line ends one would swallow all that follows.
   for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
     if (text[at + 1] != '\n') text[at] = '\n';
   }
-  return proto::ParseText(text, schema, [](std::string_view warning) {
+  return proto::ParseText(text, schema, [&](std::string_view warning) {
     if (warning.find("metadata.Ignored") == std::string_view::npos) {
-      Warn(Cat("skipping part of a schema: ", warning));
+      warn(Cat("skipping part of a schema: ", warning));
     }
   });
 }
 
 }  // namespace
 
-StatusOr<SchemaPtr> ParseSchema(std::string_view contents) {
+StatusOr<SchemaPtr> ParseSchema(std::string_view contents,
+                                const std::function<void(std::string_view)>& warn) {
   FL_RETURN_IF_ERROR(CheckLimit(Limit::kGraphBytes, contents.size(), "the schema"));
   if (contents.size() >= INT_MAX) return errors::ResourceExhausted("a schema holds under 2 GiB");
   auto schema = std::make_shared<metadata::Schema>();
   if (EncodingFromMark(contents) || !HasControlBytes(contents)) {
-    FL_RETURN_IF_ERROR(ParseText(contents, *schema));
-  } else if (!schema->ParseFromArray(contents.data(), static_cast<int>(contents.size()))) {
+    FL_RETURN_IF_ERROR(ParseText(contents, *schema, warn));
+  } else if (!proto::ParseBinary(contents, *schema)) {
     return errors::InvalidArgument("expected a tf.metadata Schema, binary or text, found bytes ",
                                    "that start with ", Quote(contents.substr(0, 24)));
   }
@@ -111,9 +113,10 @@ StatusOr<SchemaPtr> ParseSchema(std::string_view contents) {
   return schema;
 }
 
-StatusOr<SchemaPtr> LoadSchema(FileSystem& files, const std::string& path) {
+StatusOr<SchemaPtr> LoadSchema(FileSystem& files, const std::string& path,
+                               const std::function<void(std::string_view)>& warn) {
   FL_ASSIGN_OR_RETURN(const std::string contents, ReadWholeFile(files, path, Limit::kGraphBytes));
-  StatusOr<SchemaPtr> schema = ParseSchema(contents);
+  StatusOr<SchemaPtr> schema = ParseSchema(contents, warn);
   if (!schema.ok()) return WithContext(schema.status(), Quote(path));
   return schema;
 }

@@ -2,6 +2,7 @@
 #ifndef FEEDLINE_FORMATS_SCHEMA_SCHEMA_H_
 #define FEEDLINE_FORMATS_SCHEMA_SCHEMA_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,10 +21,12 @@ using SchemaPtr = std::shared_ptr<const metadata::Schema>;
 
 // Binary or text, told apart by content. Text is UTF-8, or UTF-16 with a byte-order mark. A field
 // that tf.metadata does not have draws a warning, and a schema with no features is an error.
-StatusOr<SchemaPtr> ParseSchema(std::string_view contents);
+StatusOr<SchemaPtr> ParseSchema(std::string_view contents,
+                                const std::function<void(std::string_view)>& warn = Warn);
 
 // The same for a file, which errors name.
-StatusOr<SchemaPtr> LoadSchema(FileSystem& files, const std::string& path);
+StatusOr<SchemaPtr> LoadSchema(FileSystem& files, const std::string& path,
+                               const std::function<void(std::string_view)>& warn = Warn);
 
 // The name of the struct that holds the feature lists.
 inline constexpr std::string_view kSequence = "##SEQUENCE##";

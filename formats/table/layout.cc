@@ -121,10 +121,13 @@ bool LooksLikeHeader(std::span<const SampledRow> rows, char decimal) {
 // A title is much narrower than the table, or a comment.
 StatusOr<size_t> FindHeader(std::span<const SampledRow> rows, const Dialect& dialect) {
   const size_t width = Commonest(rows, [](const SampledRow& row) { return row.used(); }).second;
+  const size_t cells =
+      Commonest(rows, [](const SampledRow& row) { return row.cells.size(); }).second;
   size_t header = 0;
   for (; header + 1 < rows.size(); ++header) {
     const SampledRow& row = rows[header];
-    const bool comment = row.text.starts_with('#') && row.cells.size() != width;
+    const bool comment =
+        row.text.starts_with('#') && row.cells.size() != width && row.cells.size() != cells;
     const bool set_apart = rows[header + 1].after_blank && row.used() < width;
     if (!comment && !set_apart && row.used() > width / 2) break;
   }
@@ -211,7 +214,12 @@ StatusOr<Layout> FindLayout(std::string_view head, bool complete, const CsvOptio
   dialect.decimal = options.decimal ? *options.decimal : FindDecimal(rows, dialect.delimiter);
   layout.names = options.names;
   layout.data_offset = begin;
-  if (!options.names.empty() || rows.empty()) return layout;
+  if (rows.empty()) return layout;
+  if (!options.names.empty()) {
+    dialect.spaced = std::ranges::all_of(
+        rows, [&](const SampledRow& row) { return IsSpaced(row.text, dialect.delimiter); });
+    return layout;
+  }
 
   size_t header = 0;
   if (!options.skip_lines) {

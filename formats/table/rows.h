@@ -1,4 +1,5 @@
-// The rows and cells of delimited text, as spreadsheets and people write it. DecodeCSV is stricter.
+// The rows and cells of delimited text, as spreadsheets and people write it. DecodeCSV is stricter,
+// and has its own splitter in formats/csv.
 #ifndef FEEDLINE_FORMATS_TABLE_ROWS_H_
 #define FEEDLINE_FORMATS_TABLE_ROWS_H_
 
@@ -16,7 +17,8 @@ struct Dialect {
   bool operator==(const Dialect& other) const = default;
 
   char delimiter = ',';
-  char newline = '\n';  // '\r' only in a file with no LF. A CR before an LF is part of the ending.
+  char newline =
+      '\n';  // '\r' if the rows end in CR alone. A CR before an LF is part of the ending.
   char decimal = '.';
   bool spaced = false;  // A space follows each delimiter, and is no part of the cell.
 };

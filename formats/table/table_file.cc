@@ -117,7 +117,7 @@ StatusOr<TableFile> TableFile::Inspect(FileSystem& files, std::string path, Comp
     size *= 2;
   }
   // Another attempt may see more, and come to another layout.
-  if (IsPassing(in.status())) return WithContext(in.status(), Quote(table.path_));
+  if (IsTransient(in.status())) return WithContext(in.status(), Quote(table.path_));
   const bool complete = in.window().size() < size && in.status().ok();
   StatusOr<Layout> layout = FindLayout(in.window().substr(0, size), complete, options);
   if (!layout.ok()) {

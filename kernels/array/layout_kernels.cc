@@ -1,6 +1,5 @@
 // Ops that reorder, repeat, join and pad tensors.
 #include <algorithm>
-#include <bitset>
 #include <cstring>
 
 #include "feedline/kernels/array/array_kernels.h"
@@ -9,20 +8,10 @@
 namespace feedline {
 namespace {
 
-using AxisSet = std::bitset<Shape::kMaxRank>;
-
 Status ExpectOnePerAxis(const Operand& input, int64_t found, std::string_view name) {
   if (found == input.rank()) return OkStatus();
   return errors::InvalidArgument("expected ", name, " to have an entry for each axis of ",
                                  input.shape(), ", found ", found);
-}
-
-// Resolves `dim` and adds it to `seen`, where it must be new.
-StatusOr<int> AddAxis(int64_t dim, int rank, AxisSet& seen) {
-  FL_ASSIGN_OR_RETURN(const int axis, ResolveAxis(dim, rank));
-  if (seen[axis]) return errors::InvalidArgument("axis ", axis, " is listed twice");
-  seen[axis] = true;
-  return axis;
 }
 
 Status Transpose(const RowCall& call) {

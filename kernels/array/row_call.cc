@@ -96,6 +96,13 @@ StatusOr<int> ResolveAxis(int64_t axis, int rank) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
+StatusOr<int> AddAxis(int64_t dim, int rank, AxisSet& seen) {
+  FL_ASSIGN_OR_RETURN(const int axis, ResolveAxis(dim, rank));
+  if (seen[axis]) return errors::InvalidArgument("axis ", axis, " is listed twice");
+  seen[axis] = true;
+  return axis;
+}
+
 Status ExpectRank(const Operand& operand, int rank, std::string_view name) {
   if (operand.rank() == rank) return OkStatus();
   return errors::InvalidArgument("expected ", name, " to have rank ", rank, ", found shape ",

@@ -5,6 +5,7 @@
 #ifndef FEEDLINE_KERNELS_ARRAY_ROW_CALL_H_
 #define FEEDLINE_KERNELS_ARRAY_ROW_CALL_H_
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -103,6 +104,10 @@ class RowCall {
 
 // An axis counted from either end, as one in [0, rank).
 StatusOr<int> ResolveAxis(int64_t axis, int rank);
+
+using AxisSet = std::bitset<Shape::kMaxRank>;
+// Resolves `dim` and adds it to `seen`, where it must be new.
+StatusOr<int> AddAxis(int64_t dim, int rank, AxisSet& seen);
 
 // An error unless `operand` has that rank.
 Status ExpectRank(const Operand& operand, int rank, std::string_view name);

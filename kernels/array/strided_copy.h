@@ -23,7 +23,6 @@ class LoopNest {
   // Adds a loop inside the others, or joins it with the last if that one only continues it.
   void Add(int64_t size, const Offsets& strides);
 
-  int depth() const { return depth_; }
   // With no loops left, these give one of size 1 and strides of 1.
   Loop innermost() const { return depth_ == 0 ? Loop{1, {1, 1, 1}} : loops_[depth_ - 1]; }
   Loop TakeInnermost();

@@ -1,4 +1,5 @@
 #include "feedline/kernels/example/outputs.h"
+#include "feedline/runtime/tensor/padding.h"
 
 #include <algorithm>
 #include <cstring>
@@ -38,16 +39,6 @@ StatusOr<Tensor> Rebased(const int64_t* offsets, int64_t count, DataType dtype) 
   };
   dtype == DT_INT32 ? fill(splits.mutable_flat<int32_t>()) : fill(splits.mutable_flat<int64_t>());
   return splits;
-}
-
-void FillWith(const Tensor* padding, char* begin, char* end) {
-  if (padding == nullptr) return std::fill(begin, end, 0);
-  const auto fill = [&]<typename T>(T value) {
-    std::fill(reinterpret_cast<T*>(begin), reinterpret_cast<T*>(end), value);
-  };
-  if (padding->dtype() == DT_FLOAT) fill(padding->scalar<float>());
-  if (padding->dtype() == DT_INT64) fill(padding->scalar<int64_t>());
-  if (padding->dtype() == DT_STRING) fill(padding->scalar<std::string_view>());
 }
 
 }  // namespace
@@ -121,7 +112,7 @@ Status OutputWriter::Padded(const FeatureColumn& column, const Tensor& values, c
     for (int64_t record = first; record < end; ++record, row += longest * step_bytes) {
       char* const filled = std::copy(values.data() + first_step(record) * step_bytes,
                                      values.data() + first_step(record + 1) * step_bytes, row);
-      FillWith(padding, filled, row + longest * step_bytes);
+      FillWith(padding != nullptr ? *padding : Tensor(), {filled, row + longest * step_bytes});
     }
     padded.KeepAlive(values);
     if (padding != nullptr) padded.KeepAlive(*padding);

@@ -1,4 +1,5 @@
 #include "feedline/kernels/example/signature.h"
+#include "feedline/readers/feature_tensors.h"
 
 #include <algorithm>
 
@@ -51,9 +52,7 @@ KeySource Locate(const Node& node, std::string_view name) {
       source.first_input = static_cast<int>(index);
       source.scalars = !arg.count_attr.empty();
     }
-    const auto* count = FindAttr<int64_t>(node, arg.count_attr);
-    const auto* types = FindAttr<DataTypeList>(node, arg.type_attr);
-    index += count != nullptr ? *count : types != nullptr ? std::ssize(*types) : 1;
+    index += node.TensorCount(arg);
   }
   return source;
 }
@@ -119,11 +118,6 @@ StatusOr<std::vector<std::string>> ReadKeys(const KeySource& source, size_t coun
   return keys;
 }
 
-FeatureKind KindOf(DataType dtype) {
-  if (dtype == DT_STRING) return FeatureKind::kBytes;
-  return dtype == DT_FLOAT ? FeatureKind::kFloat : FeatureKind::kInt64;
-}
-
 Status SetDenseLayout(const Shape& shape, const Tensor& fallback, FeatureSpec& spec) {
   if (shape.rank() > 0 && shape[0] == -1) {
     spec.padding_step = shape.WithoutLeading().num_elements();
@@ -138,14 +132,7 @@ Status SetDenseLayout(const Shape& shape, const Tensor& fallback, FeatureSpec& s
     return errors::InvalidArgument("feature ", Quote(spec.name), ": expected a default of shape ",
                                    shape, ", found ", fallback.shape());
   }
-  Feature& value = spec.default_value;
-  value.kind = spec.kind;
-  const auto copy = [&]<typename T>(std::vector<T>& values) {
-    values.assign(fallback.flat<T>().begin(), fallback.flat<T>().end());
-  };
-  if (spec.kind == FeatureKind::kBytes) copy(value.bytes);
-  if (spec.kind == FeatureKind::kFloat) copy(value.floats);
-  if (spec.kind == FeatureKind::kInt64) copy(value.ints);
+  spec.default_value = FeatureOf(fallback);
   return OkStatus();
 }
 

@@ -1,6 +1,5 @@
 #include "feedline/kernels/math/reduce_kernels.h"
 
-#include <bitset>
 #include <limits>
 
 #include "feedline/kernels/array/window.h"
@@ -27,14 +26,12 @@ Tensor EmptyResult(Empty empty, DataType dtype) {
   return Tensor::Scalar(empty == Empty::kLowest ? lowest : ~lowest);
 }
 
-StatusOr<std::bitset<Shape::kMaxRank>> ReducedAxes(const RowCall& call, const ReduceOp& op) {
+StatusOr<AxisSet> ReducedAxes(const RowCall& call, const ReduceOp& op) {
   FL_ASSIGN_OR_RETURN(const Operand dims, call.Uniform(1));
   if (op.gives_index) FL_RETURN_IF_ERROR(ExpectRank(dims, 0, "dimension"));
-  std::bitset<Shape::kMaxRank> reduced;
+  AxisSet reduced;
   for (int64_t i = 0; i < dims.count(); ++i) {
-    FL_ASSIGN_OR_RETURN(const int axis, ResolveAxis(dims.Integer(0, i), call.operand(0).rank()));
-    if (reduced[axis]) return errors::InvalidArgument("axis ", axis, " is listed twice");
-    reduced[axis] = true;
+    FL_RETURN_IF_ERROR(AddAxis(dims.Integer(0, i), call.operand(0).rank(), reduced).status());
   }
   return reduced;
 }

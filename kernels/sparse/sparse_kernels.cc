@@ -4,6 +4,7 @@
 #include "feedline/kernels/families.h"
 #include "feedline/kernels/sparse/parts.h"
 #include "feedline/kernels/sparse/sparse_tensor.h"
+#include "feedline/runtime/tensor/padding.h"
 
 namespace feedline {
 namespace {
@@ -18,12 +19,7 @@ StatusOr<Tensor> AsInt64(const Tensor& numbers) {
 // A tensor of `shape` in which every element is `value`.
 StatusOr<Tensor> Filled(const Shape& shape, const Tensor& value) {
   FL_ASSIGN_OR_RETURN(Tensor filled, Tensor::Allocate(value.dtype(), shape));
-  const size_t total = filled.byte_size();
-  char* bytes = filled.mutable_data();
-  std::memcpy(bytes, value.data(), std::min(total, value.byte_size()));
-  for (size_t done = value.byte_size(); done < total; done *= 2) {
-    std::memcpy(bytes + done, bytes, std::min(done, total - done));
-  }
+  FillWith(value, {filled.mutable_data(), filled.byte_size()});
   filled.KeepAlive(value);
   return filled;
 }

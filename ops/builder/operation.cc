@@ -1,15 +1,6 @@
 #include "feedline/ops/builder/operation.h"
 
 namespace feedline {
-namespace {
-
-int64_t TensorCount(const ArgDef& arg, const Node& node) {
-  if (!arg.count_attr.empty()) return node.attr<int64_t>(arg.count_attr);
-  const auto* types = std::get_if<DataTypeList>(node.attrs.Find(arg.type_attr));
-  return types != nullptr ? std::ssize(*types) : 1;
-}
-
-}  // namespace
 
 Operation::Operation(std::shared_ptr<const Graph> graph, Node node)
     : graph_(std::move(graph)), node_(std::make_shared<const Node>(std::move(node))) {}
@@ -35,7 +26,7 @@ OutputList Operation::outputs(std::string_view arg_name) const {
   if (!valid()) return found;
   int index = 0;
   for (const ArgDef& arg : node_->op->outputs) {
-    for (int64_t left = TensorCount(arg, *node_); left > 0; --left, ++index) {
+    for (int64_t left = node_->TensorCount(arg); left > 0; --left, ++index) {
       if (arg.name == arg_name) found.push_back(output(index));
     }
   }

@@ -46,7 +46,8 @@ Status AddDense(const FixedLenSequenceFeature& feature, Part part, Columns& colu
     return errors::InvalidArgument("the context needs FixedLenFeature or VarLenFeature");
   }
   if (part == Part::kFeatureLists) {
-    if (feature.padding) return errors::InvalidArgument("a feature list cannot choose its padding");
+    if (feature.default_value)
+      return errors::InvalidArgument("a feature list cannot choose its padding");
     columns.dense_shapes.emplace_back(feature.shape);
     columns.allow_missing.push_back(feature.allow_missing);
     return OkStatus();
@@ -54,9 +55,9 @@ Status AddDense(const FixedLenSequenceFeature& feature, Part part, Columns& colu
   if (!feature.allow_missing) {
     return errors::InvalidArgument("in an Example, a sequence needs allow_missing");
   }
-  FL_ASSIGN_OR_RETURN(const Tensor padding, feature.padding
-                                                ? DefaultOf(feature.padding, feature.dtype, {})
-                                                : Tensor::Zeros(feature.dtype, {}));
+  FL_ASSIGN_OR_RETURN(const Tensor padding,
+                      feature.default_value ? DefaultOf(feature.default_value, feature.dtype, {})
+                                            : Tensor::Zeros(feature.dtype, {}));
   columns.dense_shapes.emplace_back(feature.shape.WithLeading(-1));
   columns.dense_defaults.emplace_back(padding);
   return OkStatus();
@@ -81,7 +82,7 @@ Status AddFeature(const std::string& name, const Feature& feature, Part part, Co
   }
 }
 
-Columns ToColumns(const Scope& scope, const FeatureSpec& spec, Part part) {
+Columns ToColumns(const Scope& scope, const FeatureMap& spec, Part part) {
   Columns columns;
   for (const auto& entry : spec) {
     const auto add = [&](const auto& kind) { return AddFeature(entry.first, kind, part, columns); };
@@ -135,7 +136,7 @@ SparseOutput ParsedFeatures::sparse(const std::string& name) const {
   return Find<SparseOutput>(scope_, features_, name, "dense");
 }
 
-ParsedFeatures ParseFeatures(const Scope& scope, const Input& serialized, const FeatureSpec& spec) {
+ParsedFeatures ParseFeatures(const Scope& scope, const Input& serialized, const FeatureMap& spec) {
   const Columns columns = ToColumns(scope, spec, Part::kExample);
   const Operation parse = NodeBuilder(scope, "ParseExampleV2")
                               .Input(serialized)
@@ -154,8 +155,7 @@ ParsedFeatures ParseFeatures(const Scope& scope, const Input& serialized, const 
 }
 
 ParsedSequences ParseSequenceFeatures(const Scope& scope, const Input& serialized,
-                                      const FeatureSpec& context,
-                                      const FeatureSpec& feature_lists) {
+                                      const FeatureMap& context, const FeatureMap& feature_lists) {
   const Columns fixed = ToColumns(scope, context, Part::kContext);
   const Columns lists = ToColumns(scope, feature_lists, Part::kFeatureLists);
   Tensor allow_missing(DT_BOOL, {std::ssize(lists.allow_missing)});

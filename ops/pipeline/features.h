@@ -32,8 +32,8 @@ struct FixedLenSequenceFeature {
   feedline::Shape shape = {};
   // Whether a record may lack the feature. An Example always may, so this has to be true there.
   bool allow_missing = false;
-  // A scalar, for Examples only. Otherwise zeros or empty strings.
-  std::optional<Literal> padding = std::nullopt;
+  // What to pad with: a scalar, for Examples only. Otherwise zeros or empty strings.
+  std::optional<Literal> default_value = std::nullopt;
 };
 
 // Any number of values, as a sparse tensor.
@@ -41,7 +41,7 @@ struct VarLenFeature {
   DataType dtype = DT_INVALID;
 };
 
-using FeatureSpec =
+using FeatureMap =
     std::map<std::string, std::variant<FixedLenFeature, FixedLenSequenceFeature, VarLenFeature>>;
 
 struct SparseOutput {
@@ -67,7 +67,7 @@ class ParsedFeatures {
 };
 
 // `serialized` is one Example, or a vector of them, which puts a dimension in front of each result.
-ParsedFeatures ParseFeatures(const Scope& scope, const Input& serialized, const FeatureSpec& spec);
+ParsedFeatures ParseFeatures(const Scope& scope, const Input& serialized, const FeatureMap& spec);
 
 struct ParsedSequences {
   ParsedFeatures context;
@@ -78,7 +78,7 @@ struct ParsedSequences {
 // The same for SequenceExamples. FixedLenFeature is for the context, FixedLenSequenceFeature for
 // the feature lists, and VarLenFeature for both.
 ParsedSequences ParseSequenceFeatures(const Scope& scope, const Input& serialized,
-                                      const FeatureSpec& context, const FeatureSpec& feature_lists);
+                                      const FeatureMap& context, const FeatureMap& feature_lists);
 
 }  // namespace feedline::ops
 

@@ -100,6 +100,9 @@ void AddControlRules(Rules& rules) {
   rules.Add({"Merge", "RefMerge"}, Merge);
   rules.Add({"Placeholder", "PlaceholderWithDefault"},
             [](Site& site) { site.SetAllShapes(FromPartial(site.attr<PartialShape>("shape"))); });
+  rules.Add({"EnsureShape"}, [](Site& site) {
+    site.SetAllShapes(Combine(FromPartial(site.attr<PartialShape>("shape")), site.shape(0)));
+  });
   rules.Add({"VariableV2"}, [](Site& site) {
     // The older Variable op wrote an unknown shape as a scalar.
     const auto shape = site.attr<PartialShape>("shape");
@@ -117,6 +120,10 @@ void AddQueueRules(Rules& rules) {
   rules.Add({"PriorityQueueV2"}, [](Site& site) {
     site.output().contents.emplace_back(Ints());
     Queue(site);
+  });
+  rules.Add({"IteratorGetNext"}, [](Site& site) {
+    const auto shapes = site.attr<PartialShapeList>("output_shapes");
+    for (int i = 0; i < std::ssize(shapes); ++i) site.output(i).shape = FromPartial(shapes[i]);
   });
   rules.Add({"QueueDequeueV2"}, [](Site& site) { Dequeue(site, {}); });
   rules.Add({"QueueDequeueManyV2"}, [](Site& site) { Dequeue(site, {site.scalar(1)}); });

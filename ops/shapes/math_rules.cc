@@ -84,14 +84,17 @@ void Range(Site& site) {
 
 void AddMathRules(Rules& rules) {
   // clang-format off
-  rules.Add({"Abs", "AdjustContrastv2", "AsString", "Ceil", "DecodeBase64", "DecodeCSV",
-             "DecodeCompressed", "DecodeJSONExample", "EncodeBase64", "Exp", "Floor", "Inv", "Log",
-             "LogicalNot", "Neg", "OnesLike", "RandomShuffle", "Reciprocal", "Relu", "Reverse",
-             "ReverseV2", "Round", "Rsqrt", "Sqrt", "Square", "StringToNumber", "ZerosLike"},
+  rules.Add({"Abs", "AdjustContrastv2", "AsString", "Ceil", "ClipByValue", "Cos", "DecodeBase64",
+             "DecodeCSV", "DecodeCompressed", "DecodeJSONExample", "EncodeBase64", "Exp", "Floor",
+             "IsFinite", "IsInf", "IsNan", "Log", "Log1p", "LogicalNot", "Neg", "OnesLike",
+             "RandomShuffle", "Reciprocal", "Relu", "Reverse", "ReverseV2", "Rint", "Round",
+             "Rsqrt", "Sigmoid", "Sign", "Sin", "Sqrt", "Square", "StringLength", "StringStrip",
+             "StringToNumber", "Tanh", "ZerosLike"},
             [](Site& site) { site.SetAllShapes(site.shape(0)); });
-  rules.Add({"Div", "Equal", "FloorDiv", "FloorMod", "Greater", "GreaterEqual", "Less", "LessEqual",
-             "LogicalAnd", "LogicalOr", "Maximum", "Minimum", "Mod", "NotEqual", "Pow", "RealDiv",
-             "SelectV2", "SquaredDifference", "StringJoin", "Substr"},
+  rules.Add({"AddN", "Div", "DivNoNan", "Equal", "FloorDiv", "FloorMod", "Greater", "GreaterEqual",
+             "Less", "LessEqual", "LogicalAnd", "LogicalOr", "Maximum", "Minimum", "Mod",
+             "NotEqual", "Pow", "RealDiv", "SelectV2", "SquaredDifference", "StringJoin", "Substr",
+             "TruncateDiv"},
             Broadcast);
   // clang-format on
   rules.Add({"Add", "AddV2"}, Arithmetic<Plus>);
@@ -99,6 +102,7 @@ void AddMathRules(Rules& rules) {
   rules.Add({"Mul"}, Arithmetic<Times>);
   rules.Add({"Select"},
             [](Site& site) { site.SetAllShapes(Combine(site.shape(1), site.shape(2))); });
+  rules.Add({"BroadcastTo"}, [](Site& site) { site.SetAllShapes(site.values(1)); });
   rules.Add({"Cast"}, Cast);
   rules.Add({"All", "Any", "Max", "Mean", "Min", "Prod", "Sum"}, Reduce);
   rules.Add({"Range"}, Range);

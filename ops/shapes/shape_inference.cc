@@ -40,7 +40,7 @@ class ShapeInference::Walk {
   // Null if nothing is known.
   const Fact* Infer(std::string_view tensor) {
     // A stack of our own, since graphs can be deep. In a cycle, one input is simply unknown.
-    std::vector<std::pair<int, bool>> pending = {{NodeOf(tensor), false}};
+    std::vector<std::pair<int, bool>> pending = {{graph_.NodeOf(tensor), false}};
     while (!pending.empty()) {
       const auto [id, inputs_done] = pending.back();
       pending.pop_back();
@@ -49,7 +49,7 @@ class ShapeInference::Walk {
       } else if (id >= 0 && visited_.insert(id).second) {
         pending.emplace_back(id, true);
         for (const std::string& input : graph_.node(id).inputs) {
-          if (!input.starts_with('^')) pending.emplace_back(NodeOf(input), false);
+          if (!input.starts_with('^')) pending.emplace_back(graph_.NodeOf(input), false);
         }
       }
     }
@@ -57,12 +57,8 @@ class ShapeInference::Walk {
   }
 
  private:
-  int NodeOf(std::string_view tensor) const {
-    return graph_.FindNode(TensorName::Parse(tensor).node);
-  }
-
   const Fact* Known(std::string_view tensor) const {
-    const auto found = facts_.find(NodeOf(tensor));
+    const auto found = facts_.find(graph_.NodeOf(tensor));
     const int index = TensorName::Parse(tensor).index;
     if (found == facts_.end() || index < 0 || index >= std::ssize(found->second)) return nullptr;
     return &found->second[index];

@@ -1,7 +1,6 @@
 """Turns the values that a caller feeds into tensors of the type that the graph expects."""
 
 import os
-import warnings
 from typing import Any
 
 import numpy as np
@@ -48,6 +47,11 @@ def _is_real_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "f" or dtype.name == "bfloat16"
 
 
+def _refuse_any(source: NDArray[Any], changed: Any) -> None:
+    if np.any(changed):
+        raise ValueError(f"{source[changed].flat[0]} cannot be converted without loss")
+
+
 def _numbers(value: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     source = np.asarray(value)
     if source.dtype == dtype:
@@ -63,17 +67,17 @@ def _numbers(value: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     elif source.dtype.kind not in "biuc" and not _is_real_float(source.dtype):
         raise TypeError(f"expected numbers, found {source.dtype.name}")
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # What NumPy would warn of is refused below.
+    if source.dtype.kind == "c" and dtype.kind != "c":
+        _refuse_any(source, source.imag != 0)
+        source = source.real
+    with np.errstate(all="ignore"):  # What NumPy would warn of is refused below.
         result = source.astype(dtype, order="C")
         if to_floats and source.dtype.kind not in "biuO":
-            # Rounding is the nature of floats. Overflow and a dropped imaginary part are not.
+            # Rounding is the nature of floats. Overflow is not.
             changed = np.isfinite(source) & ~np.isfinite(result)
-            if source.dtype.kind == "c" and dtype.kind != "c":
-                changed = changed | (source.imag != 0)
         else:
             # The round trip alone misses a change of sign, and the comparison alone a rounding.
-            changed = (result.astype(source.dtype) != source) | (result != source)
-    if np.any(changed):
-        raise ValueError(f"{source[changed].flat[0]} cannot be converted without loss")
+            back = result.real if dtype.kind == "c" else result
+            changed = (back.astype(source.dtype) != source) | (result != source)
+    _refuse_any(source, changed)
     return result

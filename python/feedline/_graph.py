@@ -6,14 +6,15 @@ from typing import Any
 
 from feedline import _native
 from feedline._fsspec import storage_for
+from feedline._loader import integer
 from feedline._native import Graph as Graph
 
 
 def load_graph(
     path: str | bytes | os.PathLike[Any],
     path_map: Mapping[Any, Any] | None = None,
-    overrides: Mapping[str, Any] | None = None,
     *,
+    overrides: Mapping[str, Any] | None = None,
     skip_damage: int = 0,
     storage_options: Mapping[str, Any] | None = None,
 ) -> Graph:
@@ -27,8 +28,7 @@ def load_graph(
             Fetch "READER/ranges_skipped:0" for a reader's count.
         storage_options: For fsspec, if `path` is a URL. A session has its own.
     """
-    if isinstance(skip_damage, bool) or not -1 <= skip_damage < 2**63:
-        raise ValueError(f"skip_damage must be a limit, or -1 for none, found {skip_damage}")
+    skip_damage = integer("skip_damage", skip_damage, -1)
     file, storage = os.fsencode(path), storage_for(storage_options)
     prefixes = {os.fsencode(old): os.fsencode(new) for old, new in (path_map or {}).items()}
     constants = {}

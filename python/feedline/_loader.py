@@ -48,6 +48,11 @@ def integer(name: str, value: Any, lowest: int, highest: int = 2**63 - 1) -> int
     return operator.index(value)
 
 
+def thread_count(threads: int | None) -> int:
+    """As the extension takes it: 0 is one a core."""
+    return 0 if threads is None else integer("threads", threads, 1, _native.MAX_THREADS)
+
+
 def native_options(
     files: Files,
     batch_size: int = 256,
@@ -61,12 +66,18 @@ def native_options(
     threads: int | None = None,
     max_skipped: int | None = None,
     storage_options: Mapping[str, Any] | None = None,
+    **unknown: Any,
 ) -> dict[str, Any]:
     """Checks the shared options, and gives them the form that the extension takes."""
+    if unknown:
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"this loader has no option {min(unknown)!r}; all loaders have {known}")
     if shuffle is True:
         raise TypeError("shuffle is the size of the pool, such as 10_000, and not True")
     if on_damage not in ("raise", "skip"):
         raise ValueError(f"on_damage must be 'raise' or 'skip', found {on_damage!r}")
+    if max_skipped is not None and on_damage != "skip":
+        raise ValueError("max_skipped needs on_damage='skip'")
     if not isinstance(compression, str | None):
         raise TypeError(f"compression must be a name such as 'gzip', found {compression!r}")
     index, count = (0, 1) if shard is None else shard
@@ -84,8 +95,8 @@ def native_options(
         "compression": compression or "",
         "drop_remainder": bool(drop_remainder),
         "skip_damage": on_damage == "skip",
-        "threads": None if threads is None else integer("threads", threads, 1, 4096),
-        "max_skipped": None if max_skipped is None else integer("max_skipped", max_skipped, 0),
+        "threads": thread_count(threads),
+        "max_skipped": None if max_skipped is None else integer("max_skipped", max_skipped, -1),
         "storage": storage_for(storage_options),
     }
 
@@ -110,11 +121,13 @@ class Loader(Generic[_Batch]):
             warnings.warn(message, stacklevel=3)
         self._moved = self._ended = False
         self._skips = options["skip_damage"]
+        self._deferred: DamageWarning | None = None
         self.features: dict[str, Feature] = {}
         self.feature_lists: dict[str, Feature] = {}
         self._columns = []
-        for name, dtype, ragged_rank, shape, is_list in self._opened.columns():
-            feature = Feature(type_name(dtype), shape if ragged_rank == is_list else None)
+        for name, dtype, ragged_rank, shape, is_list, default in self._opened.columns():
+            values = None if default is None else default.tolist()
+            feature = Feature(type_name(dtype), shape if ragged_rank == is_list else None, values)
             (self.feature_lists if is_list else self.features)[name] = feature
             self._columns.append((name, ragged_rank, is_list))
 
@@ -125,7 +138,10 @@ class Loader(Generic[_Batch]):
 
     @property
     def schema(self) -> str | None:
-        """The tf.metadata Schema that was given or inferred, as text."""
+        """The tf.metadata Schema that was given or inferred, as text.
+
+        None if every feature was declared, or if the types of CSV columns were inferred.
+        """
         return self._core.schema()
 
     @property
@@ -135,19 +151,22 @@ class Loader(Generic[_Batch]):
 
     def __iter__(self) -> Iterator[_Batch]:
         if self._ended:
-            self._core.restart()
+            self._core.rewind()
             self._ended = False
         return _Pass(self)
 
     def __next__(self) -> _Batch:
         native = self._core
         self._moved = True
+        if self._deferred is not None:
+            warning, self._deferred = self._deferred, None
+            raise warning
+        arrays = None
         try:
             arrays = native.next()
         finally:
             if self._skips:
-                for message in native.take_warnings():
-                    warnings.warn(message, DamageWarning, stacklevel=3)
+                self._warn_of_damage(holds_batch=arrays is not None)
         if arrays is None:
             self._ended = True
             raise StopIteration
@@ -189,6 +208,15 @@ class Loader(Generic[_Batch]):
             "a loader cannot be pickled; pass on its state_dict(), or use feedline.torch.Dataset"
         )
 
+    def _warn_of_damage(self, holds_batch: bool) -> None:
+        try:
+            for message in self._opened.take_warnings():
+                warnings.warn(message, DamageWarning, stacklevel=4)
+        except DamageWarning as warning:  # A filter has made it an error.
+            if not holds_batch:
+                raise
+            self._deferred = warning  # Raising it now would lose the batch.
+
     def _for_range(self, path: str, begin: int, end: int) -> Loader[_Batch]:
         """A loader with the same columns, of one byte range of one file."""
         part: Loader[_Batch] = object.__new__(Loader)
@@ -205,7 +233,7 @@ class Loader(Generic[_Batch]):
 
 
 class _Pass(Generic[_Batch]):
-    """Unlike the loader it stays at its end, and unlike a generator it outlives an exception."""
+    """Unlike the loader, iter() does not rewind it. Unlike a generator, it outlives an error."""
 
     def __init__(self, loader: Loader[_Batch]) -> None:
         self._next = loader.__next__

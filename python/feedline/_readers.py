@@ -87,7 +87,8 @@ def read_examples(
         on_damage: "skip" passes over damaged ranges of a file, counts them and warns.
         threads: The default is one a core.
         overrides: Declares some features, as `features` does, and still reads all the others.
-        max_skipped: How many damaged ranges may be skipped before that is an error.
+        max_skipped: How many damaged ranges may be skipped before that is an error. None and -1
+            mean any number.
         storage_options: For fsspec, which reads the files that are named by URL.
     """
     options = native_options(
@@ -131,11 +132,16 @@ def _character(name: str, value: str | None) -> str | None:
     return value
 
 
+_SPELLINGS = {"-LE": "LE", "-BE": "BE", "MAC-ROMAN": "MACINTOSH", "ISO2022": "ISO-2022"}
+
+
 def _iconv_name(encoding: str | None) -> str | None:
     if encoding is None:
         return None
-    name = codecs.lookup(encoding).name.upper().removesuffix("-SIG")
-    return name.replace("-LE", "LE").replace("-BE", "BE").replace("MAC-ROMAN", "MACINTOSH")
+    name = codecs.lookup(encoding).name.upper().removesuffix("-SIG").replace("_", "-")
+    for python, iconv in _SPELLINGS.items():
+        name = name.replace(python, iconv)
+    return name
 
 
 def read_csv(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +12,7 @@ from feedline import _native
 from feedline._features import TYPE_NUMBERS, encode_name
 from feedline._fsspec import storage_for
 from feedline._loader import Path
+from feedline.errors import CancelledError, FailedPreconditionError
 
 
 def _feature(name: str, value: Any) -> _native.FeatureValue:
@@ -67,28 +69,37 @@ class RecordWriter:
     """
 
     _process: int | None = None
+    _closed = False
 
     def __init__(self, path: Path, compression: str | None = None) -> None:
         self._native = _native.RecordWriter(os.fsencode(path), compression or "")
         self._process = os.getpid()
 
     def write(self, record: bytes | bytearray | memoryview) -> None:
-        self._native.write(record if isinstance(record, bytes) else bytes(memoryview(record)))
+        self._own.write(record if isinstance(record, bytes) else bytes(memoryview(record)))
 
     def write_example(
         self, features: Mapping[str, Any], feature_lists: Mapping[str, Iterable[Any]] | None = None
     ) -> None:
         """Writes `encode_example(features, feature_lists)`."""
-        self._native.write(encode_example(features, feature_lists))
+        self._own.write(encode_example(features, feature_lists))
 
     def flush(self) -> None:
-        self._native.flush()
+        self._own.flush()
 
     def close(self) -> None:
         # A forked child holds a copy of the buffer, which only the parent may write.
-        if self._process == os.getpid():
-            self._process = None
+        if self._process == os.getpid() and not self._closed:
+            self._closed = True
             self._native.close()
+
+    @property
+    def _own(self) -> _native.RecordWriter:
+        if self._process != os.getpid():
+            raise FailedPreconditionError(
+                "this writer was made before the process forked; give each process its own file"
+            )
+        return self._native
 
     def __enter__(self) -> RecordWriter:
         return self
@@ -107,10 +118,11 @@ class RecordFile(Sequence[bytes]):
     memory. `storage_options` are for fsspec, if `path` is a URL.
     """
 
-    def __init__(self, path: Path, storage_options: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, path: Path, *, storage_options: Mapping[str, Any] | None = None) -> None:
         self._path, self._storage_options = os.fsencode(path), storage_options
-        self._native = _native.RecordFile(self._path, storage_for(storage_options))
-        self._size = self._native.size()
+        opened = _native.RecordFile(self._path, storage_for(storage_options))
+        self._native: _native.RecordFile | None = opened
+        self._size = opened.size()
 
     def __len__(self) -> int:
         return self._size
@@ -122,12 +134,25 @@ class RecordFile(Sequence[bytes]):
     def __getitem__(self, index: slice) -> list[bytes]: ...
 
     def __getitem__(self, index: int | slice) -> bytes | list[bytes]:
+        opened = self._native
+        if opened is None:
+            raise CancelledError("the record file is closed")
         if isinstance(index, slice):
-            return [self._native.read(number) for number in range(self._size)[index]]
+            return [opened.read(number) for number in range(self._size)[index]]
         number = operator.index(index)
         if not -self._size <= number < self._size:
             raise IndexError(f"the file has {self._size} records, and no record {number}")
-        return self._native.read(number % self._size)
+        return opened.read(number % self._size)
+
+    def close(self) -> None:
+        """Closes the file once the reads under way have ended. Dropping it does the same."""
+        self._native = None
+
+    def __enter__(self) -> RecordFile:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def __reduce__(self) -> Any:
-        return type(self), (self._path, self._storage_options)
+        return functools.partial(type(self), storage_options=self._storage_options), (self._path,)

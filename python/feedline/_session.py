@@ -9,6 +9,7 @@ from typing import Any, TypeVar, overload
 from feedline import _native
 from feedline._fsspec import storage_for
 from feedline._graph import Graph
+from feedline._loader import thread_count
 
 _Key = TypeVar("_Key")
 
@@ -41,14 +42,12 @@ class Session:
     ) -> None:
         if not isinstance(graph, Graph):
             raise TypeError(f"expected a graph from load_graph, found {type(graph).__name__}")
-        if threads is not None and threads < 1:
-            raise ValueError(f"threads must be at least 1 or None, found {threads}")
         if isinstance(allowed_folders, (str, bytes, os.PathLike)):
             raise TypeError(f"allowed_folders must be a list, found {allowed_folders!r}")
         folders = None if allowed_folders is None else list(map(os.fsencode, allowed_folders))
         self._native = _native.Session(
             graph,
-            threads or 0,
+            thread_count(threads),
             deterministic,
             allow_writes,
             fuse,

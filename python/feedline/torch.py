@@ -34,6 +34,11 @@ def to_torch(batch: Any) -> Any:
     return tuple(map(to_torch, batch)) if isinstance(batch, tuple) else batch
 
 
+def _shared(value: int) -> Any:
+    """A value that DataLoader workers, which get only a copy of the dataset, have in common."""
+    return torch.tensor(value).share_memory_()
+
+
 def _distributed_shard() -> tuple[int, int] | None:
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         return torch.distributed.get_rank(), torch.distributed.get_world_size()
@@ -72,23 +77,29 @@ class Dataset(torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg,
         with reader(files, shard=shard, **options) as probe:
             self._files = probe.files
         self._reader, self._steps, self._shard, self._options = reader, steps, shard, options
-        # These two are shared, since workers that persist get no new copy of the dataset.
-        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()
-        self._read_by_workers = torch.zeros((), dtype=torch.bool).share_memory_()
+        self._epoch = _shared(0)
+        self._read_by_workers = _shared(False)
         self._loader: Loader[Any] | None = None
         self._loader_process = 0
         self._step = 0
         self._pending: Mapping[str, Any] | None = None
+        self._pending_is_used = _shared(False)
         self._loader_epoch = 0
 
     def set_epoch(self, epoch: int) -> None:
-        """Gives the loops that follow another order for the same `seed`."""
+        """Gives the loops that follow another order for the same `seed`.
+
+        An epoch later than that of a loaded state starts at its beginning.
+        """
         self._epoch.fill_(integer("epoch", epoch, 0))
+        unused = self._unused_state()
+        if unused is not None and epoch > unused["epoch"]:
+            self._pending = self._loader = None
 
     def __iter__(self) -> Iterator[Any]:
         self._read_by_workers.fill_(torch.utils.data.get_worker_info() is not None)
-        pending, self._pending = self._pending, None
-        self._begin(pending)
+        self._begin(self._unused_state())
+        self._pending_is_used.fill_(True)
         assert self._loader is not None
         return self._batches(self._loader)
 
@@ -103,8 +114,8 @@ class Dataset(torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg,
         With DataLoader workers the places are theirs, and torchdata's StatefulDataLoader collects
         them.
         """
-        if self._pending is not None:
-            return dict(self._pending)
+        if (unused := self._unused_state()) is not None:
+            return dict(unused)
         if torch.utils.data.get_worker_info() is None and self._read_by_workers:
             raise RuntimeError(
                 "DataLoader workers hold this dataset's place. Use num_workers=0, since feedline "
@@ -121,11 +132,14 @@ class Dataset(torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg,
             raise ValueError("expected the result of a feedline.torch.Dataset's state_dict()")
         self._begin(state)
         self._epoch.fill_(state["epoch"])
-        self._pending = state
+        self._pending, self._pending_is_used = state, _shared(False)
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned worker is in no process group, so it is told the rank.
         return vars(self) | {"_loader": None, "_shard": self._shard or _distributed_shard()}
+
+    def _unused_state(self) -> Mapping[str, Any] | None:
+        return None if self._pending_is_used else self._pending
 
     def _begin(self, state: Mapping[str, Any] | None) -> None:
         rank, ranks = self._shard or _distributed_shard() or (0, 1)

@@ -12,7 +12,7 @@ namespace {
 // `path_map` holds bytes. An override is a tensor, or text to be read as the constant's type.
 std::shared_ptr<Graph> Load(const std::string& path, const py::dict& path_map,
                             const py::dict& overrides, int64_t skip_damage, py::handle storage) {
-  LoadOptions options{.skip_damage = skip_damage, .file_system = FileSystemOf(storage)};
+  LoadGraphOptions options{.skip_damage = skip_damage, .file_system = FileSystemOf(storage)};
   for (const auto& [from, to] : path_map) {
     options.path_map[from.cast<std::string>()] = to.cast<std::string>();
   }
@@ -29,7 +29,7 @@ std::shared_ptr<Graph> Load(const std::string& path, const py::dict& path_map,
 
 // The type and rank of a constant, or None if `name` is no constant.
 py::object DescribeConstant(const Graph& graph, const std::string& name) {
-  const int id = graph.FindNode(TensorName::Parse(name).node);
+  const int id = graph.NodeOf(name);
   if (id < 0 || graph.node(id).op != "Const") return py::none();
   const Node node = ValueOrThrow(Node::Resolve(graph.node(id), graph.ops()));
   const auto& value = node.attr<Tensor>("value");

@@ -39,7 +39,7 @@ class SharedLoader {
     return function(*loader_);
   }
 
-  StatusOr<bool> Next(Batch& batch, const std::function<bool()>& signalled) {
+  StatusOr<bool> Next(ColumnBatch& batch, const std::function<bool()>& signalled) {
     using Clock = std::chrono::steady_clock;
     Clock::time_point asked = Clock::now();  // Asking takes the GIL, so it is done seldom.
     const auto interrupted = [&] {
@@ -110,7 +110,7 @@ std::unique_ptr<PyLoader> ForRange(const PyLoader& self, const std::string& path
 // Each column's values and then its row splits, or None at the end. No signal is looked for once a
 // batch has been taken, so an interruption cannot lose one here.
 py::object Next(const PyLoader& self) {
-  Batch batch;
+  ColumnBatch batch;
   const auto next = [&](SharedLoader& shared, const std::function<bool()>& signalled) {
     return shared.Next(batch, signalled);
   };
@@ -130,8 +130,10 @@ py::list Columns(const PyLoader& self) {
     for (const int64_t size : column.inner_shape.dims()) shape.append(size);
     const py::object name = StealOrThrow(
         PyUnicode_DecodeUTF8(column.name.data(), std::ssize(column.name), "surrogateescape"));
+    const py::object fallback =
+        column.default_value.valid() ? ToPython(column.default_value) : py::none();
     columns.append(py::make_tuple(name, int{column.dtype}, column.ragged_rank, py::tuple(shape),
-                                  column.is_feature_list));
+                                  column.is_feature_list, fallback));
   }
   return columns;
 }
@@ -149,9 +151,9 @@ py::object Schema(const PyLoader& self) {
   return schema ? py::object(ToText(SchemaToText(*schema))) : py::none();
 }
 
-void Restart(const PyLoader& self) {
+void Rewind(const PyLoader& self) {
   Do(self, [](Loader& loader) {
-    loader.Restart();
+    loader.Rewind();
     return OkStatus();
   });
 }
@@ -185,7 +187,7 @@ void BindLoaders(py::module_& module) {
       .def("files", &Files)
       .def("schema", &Schema)
       .def("next", &Next)
-      .def("restart", &Restart)
+      .def("rewind", &Rewind)
       .def("save", &Save)
       .def("restore", &Restore)
       .def("skipped", &Skipped)

@@ -7,6 +7,7 @@
 #include "feedline/python/native/interpreter.h"
 #include "feedline/python/native/module.h"
 #include "feedline/python/native/storage.h"
+#include "feedline/readers/feature_tensors.h"
 #include "feedline/runtime/tensor/tensor.h"
 
 namespace feedline::python {
@@ -61,18 +62,7 @@ Feature ToFeature(py::handle value) {
   if (PyFloat_Check(value.ptr()))
     return {.kind = FeatureKind::kFloat, .floats = {value.cast<float>()}};
   if (PyBytes_Check(value.ptr())) return {FeatureKind::kBytes, {value.cast<py::bytes>()}};
-  Feature feature;
-  if (value.is_none()) return feature;
-  const auto& tensor = value.cast<const Tensor&>();
-  const auto take = [&]<typename T>(FeatureKind kind, std::vector<T>& list) {
-    if (tensor.dtype() != kDataTypeOf<T>) return;
-    feature.kind = kind;
-    list.assign(tensor.flat<T>().begin(), tensor.flat<T>().end());
-  };
-  take(FeatureKind::kBytes, feature.bytes);
-  take(FeatureKind::kFloat, feature.floats);
-  take(FeatureKind::kInt64, feature.ints);
-  return feature;
+  return value.is_none() ? Feature() : FeatureOf(value.cast<const Tensor&>());
 }
 
 // The views are of objects that the two lists hold.

@@ -140,6 +140,7 @@ py::dict Stats(const PySession& self) {
 }  // namespace
 
 void BindSession(py::module_& module) {
+  module.attr("MAX_THREADS") = kMaxThreads;
   py::class_<PySession>(module, "Session", py::module_local())
       .def(py::init(&Create))
       .def("prepare", &Prepare)

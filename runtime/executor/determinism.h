@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "feedline/runtime/executor/graph_analysis.h"
+#include "feedline/runtime/executor/runner_info.h"
 
 namespace feedline {
 

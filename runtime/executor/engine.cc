@@ -74,6 +74,7 @@ Status Engine::Compile(const Signature& signature, CallerPlan& compiled) {
   }
   FL_ASSIGN_OR_RETURN(compiled.plan, CompilePlan(table_, request, Plan::User::kCaller));
   compiled.footprint = FootprintOf(*graph_, request.nodes);
+  FL_RETURN_IF_ERROR(runners_.CheckNoLateRunner(compiled.footprint));
   const bool declared = !graph_->queue_runners.empty();
   for (int index : RunnersFor(compiled.footprint, runners)) {
     if (!declared && !TakesRows(*graph_, runners[index])) continue;
@@ -144,9 +145,13 @@ StatusOr<State> Engine::Save() {
   State state = DescribeGraph(*graph_);
   Lock lock = scheduler_.Acquire();
   FL_RETURN_IF_ERROR(callers_.PauseBetweenRuns(lock));
-  state.SetChild("runners", runners_.Save(lock));
+  StatusOr<State> runners = runners_.Save(lock);
   lock.unlock();
-  const Status saved = SaveResources(resources_, state);
+  Status saved = runners.status();
+  if (saved.ok()) {
+    state.SetChild("runners", *std::move(runners));
+    saved = SaveResources(resources_, state);
+  }
   lock.lock();
   callers_.Unpause(lock);
   lock.unlock();

@@ -27,9 +27,13 @@ struct TensorId {
 std::vector<int> NeededNodes(const Graph& graph, std::span<const int> roots,
                              const std::set<TensorId>& fed = {});
 
-// A resource as the graph names it: a ResourceKey without the kind.
+// A resource as the graph names it: a ResourceKey whose kind only tells variables from the rest.
 using ResourceName = ResourceKey;
 ResourceName NameOf(ResourceKey key);
+ResourceName NameOf(const Node& maker);
+
+// The resources that the handle from node `start` can be, with the nodes that make them.
+std::map<ResourceName, int> TraceHandle(const Graph& graph, int start);
 
 // The state that some nodes touch.
 struct Footprint {
@@ -44,34 +48,6 @@ struct Footprint {
 };
 
 Footprint FootprintOf(const Graph& graph, std::span<const int> nodes);
-
-// The declared runners or, if there are none, one for each queue with enqueue nodes that need no
-// feed.
-std::vector<QueueRunnerDef> FindQueueRunners(const Graph& graph);
-
-// A runner with its nodes looked up.
-struct RunnerInfo {
-  // One enqueue op, however often the runner lists it.
-  struct Lane {
-    std::string name;
-    std::vector<int> nodes;  // All that a step needs. Empty if there is no such op.
-    Footprint footprint;
-  };
-
-  QueueRunnerDef def;
-  std::vector<Lane> lanes;
-  // Its queue and all that its lanes fill, each with a node that makes it.
-  std::map<ResourceName, int> queues;
-};
-
-std::vector<RunnerInfo> DescribeRunners(const Graph& graph);
-
-// The indices of the runners that fill the queues in reach of `footprint`, of those that fill their
-// queues in turn, and so on. In ascending order.
-std::vector<int> RunnersFor(const Footprint& footprint, std::span<const RunnerInfo> runners);
-
-// The id of the node that gives a variable its first value, or -1.
-int FindInitializer(const Graph& graph, int variable);
 
 }  // namespace feedline
 

@@ -2,24 +2,20 @@
 
 #include <algorithm>
 
-#include "feedline/runtime/kernel/resource_kernel.h"
-
 namespace feedline {
 namespace {
-
-bool IsHandle(const Port& port) { return port.is_ref || port.dtype == DT_RESOURCE; }
 
 // For each slot that holds a handle, the resources that it can be.
 using HandleSets = std::map<int, std::set<ResourceName>>;
 
 void PropagateHandles(const Instruction& instruction, HandleSets& handles) {
   std::set<ResourceName> names;
-  if (instruction.node->Has(Trait::kResource)) names.insert(KeyOf(*instruction.node, ""));
+  if (instruction.node->Has(Trait::kResource)) names.insert(NameOf(*instruction.node));
   for (int slot : instruction.inputs) {
     if (handles.contains(slot)) names.insert(handles[slot].begin(), handles[slot].end());
   }
   for (int i = 0; i < instruction.num_outputs; ++i) {
-    if (IsHandle(instruction.node->outputs[i])) handles[instruction.first_output + i] = names;
+    if (instruction.node->outputs[i].is_handle()) handles[instruction.first_output + i] = names;
   }
 }
 
@@ -51,7 +47,8 @@ std::string FindSource(const Plan& plan, int& source) {
       for (const ResourceName& queue : handles[instruction.inputs[0]]) {
         if (!filled.insert(queue).second) return Cat("two nodes fill ", Quote(queue.name));
       }
-    } else if (node.Has(Trait::kWritesFiles) || std::ranges::any_of(node.inputs, IsHandle)) {
+    } else if (node.Has(Trait::kWritesFiles) ||
+               std::ranges::any_of(node.inputs, &Port::is_handle)) {
       return Cat(node, " changes state that others can see");
     }
   }

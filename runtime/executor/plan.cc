@@ -15,7 +15,8 @@ class DereferenceKernel : public Kernel {
 
   Status Compute(KernelContext& context) const override {
     const Tensor& handle = context.input(0);
-    if (handle.dtype() != DT_RESOURCE || handle.rank() != 0) {
+    if (handle.dtype() != DT_RESOURCE || handle.rank() != 0 ||
+        handle.scalar<Resource*>() == nullptr) {
       return errors::InvalidArgument("expected one handle, found ", handle);
     }
     FL_ASSIGN_OR_RETURN(Tensor value, handle.scalar<Resource*>()->Dereference());
@@ -175,6 +176,7 @@ class Compiler {
     const Node& node = info.entry->node;
     const auto is_folded = [this](int id) { return nodes_[id].folded; };
     if (!node.op->IsPure() || !std::ranges::all_of(info.controls, is_folded)) return;
+    if (std::ranges::any_of(node.outputs, &Port::is_ref)) return;  // Its users dereference it.
     std::vector<const Tensor*> inputs;
     for (TensorId input : info.inputs) {
       if (feeds_.contains(input) || !is_folded(input.node)) return;

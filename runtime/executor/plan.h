@@ -17,7 +17,7 @@ struct Instruction {
   const Kernel* kernel = nullptr;
   std::vector<int> inputs;    // Slots.
   std::vector<int> controls;  // The `alive` slots of the nodes that it has control edges from.
-  std::vector<int> after;     // The instructions that fill those slots.
+  std::vector<int> after;     // The instructions that fill the slots of both.
   int first_output = 0;       // Its outputs are the slots from here on.
   int num_outputs = 0;
   int alive = -1;  // A slot that gets a tensor if the node ran; -1 if no control edge reads it.

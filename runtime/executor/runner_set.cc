@@ -31,6 +31,17 @@ std::span<const RunnerInfo> RunnerSet::infos() {
   return infos_;
 }
 
+Status RunnerSet::CheckNoLateRunner(const Footprint& caller) const {
+  const size_t known = described_size_.second;
+  if (!frozen_ || table_.graph().queue_runners.size() == known) return OkStatus();
+  const std::vector<RunnerInfo> all = DescribeRunners(table_.graph());
+  const std::vector<int> needed = RunnersFor(caller, all);
+  if (needed.empty() || std::cmp_less(needed.back(), known)) return OkStatus();
+  return errors::FailedPrecondition("the runner of ", Quote(all[needed.back()].def.queue),
+                                    " was added after this session's runners were started or ",
+                                    "restored; build the whole pipeline first");
+}
+
 void RunnerSet::Freeze() {
   if (frozen_) return;
   const std::vector<RunnerGroup> groups = GroupRunners(table_.graph(), infos());
@@ -228,6 +239,7 @@ void RunnerSet::EndLane(Runner& runner, LaneSlot& slot, const Status& error) {
   const bool failed = !MeansEndOfInput(runner.info->def, error.code()) && !to_tell.empty();
   Lock lock = scheduler_.Acquire();
   slot.state = failed ? LaneState::kFailed : LaneState::kFinished;
+  if (failed) slot.failure = error;
   const bool all_finished = std::ranges::all_of(
       runner.lanes, [](const LaneSlot& other) { return other.state == LaneState::kFinished; });
   lock.unlock();

@@ -29,6 +29,9 @@ class RunnerSet {
   // The graph's runners. They follow the graph as it grows, until Start or Restore.
   std::span<const RunnerInfo> infos();
 
+  // An error if a plan needs a runner that was declared too late to be among them.
+  Status CheckNoLateRunner(const Footprint& caller) const;
+
   bool started() const { return started_; }
   // Runs the initializers, and sets going the runners that were working in a restored snapshot.
   Status Start();
@@ -57,8 +60,9 @@ class RunnerSet {
   // and leaves them as if they had never been needed.
   void Deactivate(std::optional<std::string_view> container, Lock& lock);
 
-  // With the scheduler paused.
-  State Save(Lock& lock) const;
+  // With the scheduler paused. Fails if a runner has ended for want of an answer from storage,
+  // since the state would hold on to that passing error for good.
+  StatusOr<State> Save(Lock& lock) const;
   // Before Start.
   Status Restore(const State& state);
 
@@ -70,6 +74,7 @@ class RunnerSet {
 
   struct LaneSlot {
     LaneState state = LaneState::kIdle;
+    Status failure;
     std::shared_ptr<const Plan> plan;
     std::unique_ptr<Lane> lane;
     std::optional<State> saved_step;  // From Restore, until the lane runs again.

@@ -6,7 +6,7 @@
 namespace feedline {
 namespace {
 
-// Both walks recurse once for each queue in a chain.
+// Tick recurses once for each queue in a chain.
 constexpr size_t kLongestChain = 2000;
 
 }  // namespace

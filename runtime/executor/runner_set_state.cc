@@ -7,7 +7,7 @@ namespace feedline {
 
 // Runners that no fetch has needed are left out. The others are found again by their place in the
 // graph's list, which the name of each lane confirms.
-State RunnerSet::Save(Lock& /*lock*/) const {
+StatusOr<State> RunnerSet::Save(Lock& /*lock*/) const {
   std::vector<State> saved_runners;
   for (size_t index = 0; index < runners_.size(); ++index) {
     const Runner& runner = runners_[index];
@@ -15,6 +15,9 @@ State RunnerSet::Save(Lock& /*lock*/) const {
     std::vector<State> lanes(runner.lanes.size());
     for (size_t i = 0; i < lanes.size(); ++i) {
       const LaneSlot& slot = runner.lanes[i];
+      if (absl::IsUnavailable(slot.failure)) {
+        return WithContext(slot.failure, "no snapshot is taken, because a runner has failed");
+      }
       lanes[i].SetBytes("name", runner.info->lanes[i].name);
       lanes[i].SetInt("state", static_cast<int64_t>(slot.state));
       std::optional<State> step = slot.lane != nullptr ? slot.lane->SaveStep() : slot.saved_step;

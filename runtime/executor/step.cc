@@ -195,7 +195,9 @@ bool Step::HasChangedState() const {
   for (size_t index = 0; index < progress_.size(); ++index) {
     if (progress_[index] == Progress::kRan && plan_.instructions[index].stateful) return true;
   }
-  return false;
+  return std::ranges::any_of(places_, [](const ParkingPlace& place) {
+    return place.site.parked() && place.site.wait->half_done();
+  });
 }
 
 State Step::SaveJournal() const {

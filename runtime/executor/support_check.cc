@@ -15,7 +15,7 @@ Users FindUsers(const Graph& graph, const std::set<int>& nodes,
   Users users;
   for (int id : nodes) {
     for (const std::string& input : graph.node(id).inputs) {
-      users[graph.FindNode(TensorName::Parse(input).node)].push_back(id);
+      users[graph.NodeOf(input)].push_back(id);
     }
     if (!graph.Has(id, Trait::kDequeues)) continue;
     const Footprint taken = FootprintOf(graph, {&id, 1});
@@ -65,12 +65,12 @@ std::string Suggestions(const Graph& graph, const std::set<int>& nodes,
   return names.empty() ? "" : ". The last tensors upstream that can be fetched: " + names;
 }
 
-}  // namespace
-
 bool IsSupported(const Graph& graph, int id, const KernelRegistry& kernels) {
   const OpDef* op = graph.ops().Find(graph.node(id).op).def;
   return op != nullptr && kernels.Find(op->name) != nullptr;
 }
+
+}  // namespace
 
 Status CheckSupported(const Graph& graph, std::span<const int> nodes,
                       std::span<const RunnerInfo> runners, const KernelRegistry& kernels) {

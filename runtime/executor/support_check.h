@@ -4,13 +4,10 @@
 
 #include <span>
 
-#include "feedline/runtime/executor/graph_analysis.h"
+#include "feedline/runtime/executor/runner_info.h"
 #include "feedline/runtime/kernel/kernel.h"
 
 namespace feedline {
-
-// Whether the node's op has both a definition and a kernel.
-bool IsSupported(const Graph& graph, int id, const KernelRegistry& kernels);
 
 // Looks at `nodes` and at the runners that they need. The error is UNIMPLEMENTED, lists each
 // unsupported op with a node that uses it, and suggests the last tensors upstream that can be

@@ -47,6 +47,11 @@ void AttrMap::Set(std::string_view name, AttrValue value) {
   values_.insert_or_assign(std::string(name), std::move(value));
 }
 
+std::string AttrMap::Text(std::string_view name) const {
+  const auto* text = std::get_if<std::string>(Find(name));
+  return text != nullptr ? *text : "";
+}
+
 const AttrValue* AttrMap::Find(std::string_view name) const {
   const auto found = values_.find(name);
   return found == values_.end() ? nullptr : &found->second;

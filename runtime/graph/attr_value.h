@@ -72,6 +72,8 @@ class AttrMap {
   void Set(std::string_view name, AttrValue value);
   // Null if there is none.
   const AttrValue* Find(std::string_view name) const;
+  // Empty unless there is a string of that name.
+  std::string Text(std::string_view name) const;
 
   Map::const_iterator begin() const { return values_.begin(); }
   Map::const_iterator end() const { return values_.end(); }

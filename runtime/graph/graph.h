@@ -59,13 +59,15 @@ class Graph {
 
   // -1 if there is none.
   int FindNode(std::string_view name) const;
-  // The same, or NOT_FOUND with the names that come closest.
+  // The same for the node of an input or a fetch.
+  int NodeOf(std::string_view tensor) const { return FindNode(TensorName::Parse(tensor).node); }
+  // FindNode, or NOT_FOUND with the names that come closest.
   StatusOr<int> GetNode(std::string_view name) const;
 
   // Whether the op of a node is known and has `trait`. Does not check the node.
   bool Has(int id, Trait trait) const;
 
-  // The runners as declared. If there are none, a session infers them: see FindQueueRunners.
+  // The runners as declared. If there are none, a session infers them: see DescribeRunners.
   std::vector<QueueRunnerDef> queue_runners;
   // From the name of a variable's node to that of its initializer, where they were declared.
   std::map<std::string, std::string> initializers;

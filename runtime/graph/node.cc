@@ -158,6 +158,12 @@ StatusOr<Node> Node::Resolve(const NodeDef& def, const OpRegistry& ops) {
   return node;
 }
 
+int64_t Node::TensorCount(const ArgDef& arg) const {
+  if (!arg.count_attr.empty()) return attr<int64_t>(arg.count_attr);
+  const auto* types = std::get_if<DataTypeList>(attrs.Find(arg.type_attr));
+  return types != nullptr ? std::ssize(*types) : 1;
+}
+
 std::string ToString(const Node& node) {
   return Cat("node ", Quote(node.name), " (", node.op->name, ')');
 }

@@ -33,6 +33,8 @@ struct TensorName {
 struct Port {
   DataType dtype = DT_INVALID;
   bool is_ref = false;
+
+  bool is_handle() const { return is_ref || dtype == DT_RESOURCE; }
 };
 
 // A NodeDef with every attr of its op present, of the right type and within its bounds.
@@ -51,6 +53,8 @@ struct Node {
   }
 
   bool Has(Trait trait) const { return op->Has(trait); }
+  // How many tensors one of the op's inputs or outputs stands for.
+  int64_t TensorCount(const ArgDef& arg) const;
 
   std::string name;
   const OpDef* op = nullptr;  // Under its current name, also for a node that uses an alias.

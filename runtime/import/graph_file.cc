@@ -7,7 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "feedline/io/limits.h"
-#include "feedline/proto/text_format.h"
+#include "feedline/io/sniff.h"
+#include "feedline/proto/parsing.h"
 #include "feedline/runtime/import/wire_scan.h"
 #include "google/protobuf/io/coded_stream.h"
 
@@ -67,13 +68,11 @@ std::optional<Kind> TextKind(std::string_view text) {
 std::string DescribeOtherFile(std::string_view bytes) {
   if (bytes.find_first_not_of(kSpaces) == std::string_view::npos) return "an empty file";
   if (bytes.starts_with("\x1F\x8B")) return "a gzip file; unpack it first";
-  if (bytes.starts_with("PK\3\4")) return "a zip archive; unpack it first";
-  if (bytes.starts_with("\x89HDF")) return "an HDF5 file, which holds no input pipeline";
+  if (const std::string_view wrapper = DescribeWrapper(bytes); !wrapper.empty()) {
+    return std::string(wrapper);
+  }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return "UTF-16 text; save it as UTF-8";
-  }
-  if (bytes.starts_with("version https://git-lfs")) {
-    return "a Git LFS pointer; get the file itself with `git lfs pull`";
   }
   if (bytes.starts_with("model_checkpoint_path") ||
       bytes.ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB")) {
@@ -84,6 +83,8 @@ std::string DescribeOtherFile(std::string_view bytes) {
       bytes.substr(8, 4) != "\0\0\0\0"sv) {
     return "what looks like a TFRecord file; `feedline cat` prints those";
   }
+  const std::string_view content = DescribeContent(bytes);
+  if (!content.empty() && content != "text") return std::string(content);
   return Cat("a file that starts with ", Quote(bytes.substr(0, 24)));
 }
 
@@ -92,10 +93,7 @@ Status ParseText(std::string_view text, google::protobuf::Message& message) {
 }
 
 Status ParseBinary(std::string_view bytes, google::protobuf::Message& message) {
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                               static_cast<int>(bytes.size()));
-  input.SetRecursionLimit(proto::NestingLimit());
-  if (message.ParseFromCodedStream(&input) && input.ConsumedEntireMessage()) return OkStatus();
+  if (proto::ParseBinary(bytes, message)) return OkStatus();
   return ExplainParseFailure(bytes, *message.GetDescriptor());
 }
 

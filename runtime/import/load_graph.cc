@@ -35,7 +35,7 @@ Status ReadInto(std::string_view bytes, Graph& graph) {
 }  // namespace
 
 StatusOr<std::shared_ptr<Graph>> LoadGraph(std::string_view path, const OpRegistry& ops,
-                                           const LoadOptions& options) {
+                                           const LoadGraphOptions& options) {
   const std::shared_ptr<FileSystem> files =
       options.file_system ? options.file_system : DefaultFileSystem();
   FL_ASSIGN_OR_RETURN(const std::string file, FindGraphFile(*files, std::string(path)));
@@ -44,7 +44,7 @@ StatusOr<std::shared_ptr<Graph>> LoadGraph(std::string_view path, const OpRegist
 }
 
 StatusOr<std::shared_ptr<Graph>> LoadGraphFromBytes(std::string_view bytes, const OpRegistry& ops,
-                                                    const LoadOptions& options,
+                                                    const LoadGraphOptions& options,
                                                     std::string_view name) {
   auto graph = std::make_shared<Graph>(ops);
   FL_RETURN_IF_ERROR(WithContext(ReadInto(bytes, *graph), Quote(name)));

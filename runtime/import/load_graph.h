@@ -21,7 +21,7 @@ class FileSystem;
 // the whole text is the value.
 using ConstantOverride = std::variant<Tensor, std::string>;
 
-struct LoadOptions {
+struct LoadGraphOptions {
   // From old path prefixes to new ones, for the strings in constants. A prefix matches whole path
   // components, and the longest wins. One that matches nothing gives a warning.
   std::map<std::string, std::string> path_map = {};
@@ -41,11 +41,11 @@ struct LoadOptions {
 // NOT_FOUND if there is no such file, INVALID_ARGUMENT if it is no graph or has a syntax error,
 // DATA_LOSS if it is a damaged binary graph, and RESOURCE_EXHAUSTED past a limit.
 StatusOr<std::shared_ptr<Graph>> LoadGraph(std::string_view path, const OpRegistry& ops,
-                                           const LoadOptions& options = {});
+                                           const LoadGraphOptions& options = {});
 
 // The same from the contents of a file. Errors call it `name`.
 StatusOr<std::shared_ptr<Graph>> LoadGraphFromBytes(std::string_view bytes, const OpRegistry& ops,
-                                                    const LoadOptions& options = {},
+                                                    const LoadGraphOptions& options = {},
                                                     std::string_view name = "<bytes>");
 
 }  // namespace feedline

@@ -1,4 +1,4 @@
-// The changes that LoadOptions asks for.
+// The changes that LoadGraphOptions asks for.
 #ifndef FEEDLINE_RUNTIME_IMPORT_REWRITE_CONSTANTS_H_
 #define FEEDLINE_RUNTIME_IMPORT_REWRITE_CONSTANTS_H_
 

@@ -21,11 +21,6 @@ std::vector<int> ReadersThatCanSkip(const Graph& graph) {
 
 std::string CounterName(const NodeDef& reader) { return reader.name + "/ranges_skipped"; }
 
-std::string TextAttr(const NodeDef& node, std::string_view name) {
-  const auto* text = std::get_if<std::string>(node.attrs.Find(name));
-  return text != nullptr ? *text : "";
-}
-
 }  // namespace
 
 Status SkipDamage(int64_t max_ranges, Graph& graph) {
@@ -51,8 +46,8 @@ std::vector<std::string> SkipCounters(const Graph& graph) {
   std::set<std::pair<std::string, std::string>> shared;
   for (const int id : ReadersThatCanSkip(graph)) {
     const NodeDef& reader = graph.node(id);
-    const std::string name = TextAttr(reader, "shared_name");
-    if (!name.empty() && !shared.emplace(TextAttr(reader, "container"), name).second) continue;
+    const std::string name = reader.attrs.Text("shared_name");
+    if (!name.empty() && !shared.emplace(reader.attrs.Text("container"), name).second) continue;
     if (graph.FindNode(CounterName(reader)) >= 0) counters.push_back(CounterName(reader));
   }
   return counters;

@@ -3,24 +3,16 @@
 #include <cstring>
 
 #include "feedline/io/limits.h"
+#include "feedline/proto/parsing.h"
 #include "feedline/proto/tensor.pb.h"
 #include "feedline/runtime/import/tensor_proto.h"
+#include "feedline/runtime/tensor/padding.h"
 #include "google/protobuf/io/coded_stream.h"
 
 namespace feedline {
 namespace {
 
-using google::protobuf::io::CodedInputStream;
-
 StatusOr<Tensor> Decode(const proto::TensorProto& message, int depth);
-
-bool ParseWithinLimit(std::string_view bytes, google::protobuf::MessageLite& message) {
-  if (bytes.size() > INT_MAX) return false;
-  CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
-                         static_cast<int>(bytes.size()));
-  input.SetRecursionLimit(static_cast<int>(std::min<int64_t>(GetLimit(Limit::kNesting), INT_MAX)));
-  return message.ParseFromCodedStream(&input) && input.ConsumedEntireMessage();
-}
 
 // A tensor that starts with `given` elements, which the caller writes before RepeatLast.
 StatusOr<Tensor> AllocateFor(DataType dtype, const Shape& shape, int64_t given) {
@@ -31,15 +23,12 @@ StatusOr<Tensor> AllocateFor(DataType dtype, const Shape& shape, int64_t given) 
   return given == 0 ? Tensor::Zeros(dtype, shape) : Tensor::Allocate(dtype, shape);
 }
 
-// Fills the tensor up with copies of element `given` - 1, doubling the run each time.
+// Fills the tensor up with copies of element `given` - 1.
 void RepeatLast(Tensor& tensor, int64_t given) {
   if (given == 0) return;
-  size_t filled = ElementSize(tensor.dtype());
-  char* last = tensor.mutable_data() + (given - 1) * filled;
-  const size_t total = tensor.byte_size() - (given - 1) * filled;
-  for (; filled < total; filled *= 2) {
-    std::memcpy(last + filled, last, std::min(filled, total - filled));
-  }
+  char* const rest = tensor.mutable_data() + given * ElementSize(tensor.dtype());
+  FillWith(tensor.Reshaped({tensor.num_elements()}).Row(given - 1),
+           {rest, tensor.mutable_data() + tensor.byte_size()});
 }
 
 // Each element is made of one Part or, if complex, of two.
@@ -141,8 +130,8 @@ StatusOr<std::vector<std::string_view>> SplitContent(std::string_view content, i
                                    count, " lengths followed by their items");
   };
   if (count > std::ssize(content) || content.size() > INT_MAX) return mismatch();
-  CodedInputStream input(reinterpret_cast<const uint8_t*>(content.data()),
-                         static_cast<int>(content.size()));
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(content.data()),
+                                               static_cast<int>(content.size()));
   std::vector<uint32_t> lengths(count);
   for (uint32_t& length : lengths) {
     if (!input.ReadVarint32(&length)) return mismatch();
@@ -165,7 +154,7 @@ StatusOr<Tensor> FromContent(DataType dtype, const Shape& shape, std::string_vie
     if (dtype == DT_STRING) return FromStrings(shape, items);
     google::protobuf::RepeatedPtrField<proto::VariantTensorDataProto> variants;
     for (const std::string_view item : items) {
-      if (!ParseWithinLimit(item, *variants.Add())) {
+      if (!proto::ParseBinary(item, *variants.Add())) {
         return errors::InvalidArgument("variant ", variants.size() - 1, " is damaged");
       }
     }
@@ -207,7 +196,7 @@ StatusOr<Tensor> TensorFromProto(const proto::TensorProto& message) { return Dec
 
 StatusOr<Tensor> ParseTensorProto(std::string_view bytes) {
   proto::TensorProto message;
-  if (!ParseWithinLimit(bytes, message)) {
+  if (!proto::ParseBinary(bytes, message)) {
     return errors::InvalidArgument("expected a serialized TensorProto, found ", Quote(bytes, 60));
   }
   return TensorFromProto(message);

@@ -101,7 +101,12 @@ StatusOr<Tensor> ParseValues(const Shape& shape, std::span<const std::string_vie
 }  // namespace
 
 StatusOr<Tensor> TensorFromText(std::string_view text, DataType dtype, int rank) {
-  if (dtype == DT_STRING && rank == 0) return Tensor::String(text);
+  if (dtype == DT_STRING && rank == 0) {
+    if (text.starts_with('[') && text.ends_with(']') && text.find(',') != std::string_view::npos) {
+      Warn(Cat(Quote(text), " is taken as one string, since its constant is not a list"));
+    }
+    return Tensor::String(text);
+  }
   Shape shape(std::vector<int64_t>(rank, -1));
   std::vector<std::string_view> items;
   FL_RETURN_IF_ERROR(Flatten(Trim(text), 0, shape, items));

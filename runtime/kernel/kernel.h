@@ -19,7 +19,8 @@ namespace feedline {
 class FileSystem;
 class WorkerPool;
 
-// What a session offers its kernels. It outlives them and all resources.
+// What a session offers its kernels. It outlives them and all resources. Internal, but for
+// `file_system`.
 struct Environment {
   ResourceManager* resources = nullptr;
   FileSystem* file_system = nullptr;
@@ -29,7 +30,7 @@ struct Environment {
 // Says where row `row` of a chunk came from: "record 7 at offset 1290 of 'a.tfrecord'".
 using RowOrigin = std::function<std::string(int64_t row)>;
 
-// What the caller of a kernel sets up. KernelContext explains the fields.
+// Internal: what the caller of a kernel sets up. KernelContext explains the fields.
 struct KernelFrame {
   std::span<const Tensor* const> inputs;
   std::span<Tensor> outputs;
@@ -72,7 +73,7 @@ class KernelContext {
 
   // Whether the step belongs to a queue runner and not to a caller's Run.
   bool in_runner() const { return frame_.in_runner; }
-  // Where a kernel parks: see wait.h. Only for ops that enqueue, dequeue or close.
+  // Internal: where a kernel parks; see wait.h. Only for ops that enqueue, dequeue or close.
   WaitSite& wait_site() { return *frame_.site; }
   // For a kernel that computes for long: an error once the Run has timed out or been cancelled.
   Status CheckInterrupted() const { return (*frame_.interrupted)(); }
@@ -123,9 +124,9 @@ class Kernel {
   virtual bool has_batched_form() const { return false; }
   virtual Status ComputeBatch(KernelContext& context) const;
 
-  // For an op with no outputs, while its step waits for its turn: does the part of ComputeBatch
-  // that changes no resource, and returns the rest, which is then called in its place or dropped.
-  // Null leaves it all to ComputeBatch.
+  // Internal. For an op with no outputs, while its step waits for its turn: does the part of
+  // ComputeBatch that changes no resource, and returns the rest, which is then called in its place
+  // or dropped. Null leaves it all to ComputeBatch.
   virtual std::function<Status()> BeginBatch(KernelContext& /*context*/) const { return nullptr; }
 
   // The resource that this kernel owns, created if need be; null if it owns none.

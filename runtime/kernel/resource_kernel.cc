@@ -1,18 +1,9 @@
 #include "feedline/runtime/kernel/resource_kernel.h"
 
 namespace feedline {
-namespace {
-
-std::string OptionalText(const Node& node, std::string_view attr) {
-  const auto* text = std::get_if<std::string>(node.attrs.Find(attr));
-  return text != nullptr ? *text : "";
-}
-
-}  // namespace
 
 ResourceKey KeyOf(const Node& node, std::string_view kind) {
-  ResourceKey key{std::string(kind), OptionalText(node, "container"),
-                  OptionalText(node, "shared_name")};
+  ResourceKey key{std::string(kind), node.attrs.Text("container"), node.attrs.Text("shared_name")};
   if (key.name.empty()) {
     key.name = node.name;
     key.is_private = true;

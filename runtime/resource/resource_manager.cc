@@ -13,12 +13,6 @@ StatusOr<ResourceManager::Entry> ResourceManager::FindOrCreate(
   return entries_[key] = {std::move(resource), std::string(creator)};
 }
 
-ResourcePtr ResourceManager::Find(const ResourceKey& key) const {
-  const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(key);
-  return found == entries_.end() ? nullptr : found->second.resource;
-}
-
 StatusOr<Resource*> ResourceManager::Resolve(const Tensor& handle, std::string_view kind) const {
   if (handle.dtype() != DT_RESOURCE || handle.num_elements() != 1 ||
       handle.scalar<Resource*>() == nullptr) {

@@ -31,9 +31,6 @@ class ResourceManager {
   StatusOr<Entry> FindOrCreate(const ResourceKey& key, std::string_view creator,
                                const std::function<StatusOr<ResourcePtr>()>& create);
 
-  // Null if there is none.
-  ResourcePtr Find(const ResourceKey& key) const;
-
   // The resource behind a handle, valid for as long as the handle is held. NOT_FOUND if it is gone,
   // and INVALID_ARGUMENT if it is not a T or belongs to another session.
   template <typename T>

@@ -29,8 +29,8 @@ class Wait {
  public:
   virtual ~Wait() = default;
 
-  // Gives up, on a timeout or a cancellation. If true, the waker will not be called and nothing has
-  // been consumed. If false, it has been called already and the op must be run again, so that what
+  // Gives up, on a timeout or a cancellation. If true, the waker will not be called and no row has
+  // been taken. If false, it has been called already and the op must be run again, so that what
   // it was given is not lost.
   virtual bool Withdraw() = 0;
 
@@ -38,6 +38,8 @@ class Wait {
   virtual Channel* channel() const = 0;
   // True if that queue has to gain rows, false if it has to lose some.
   virtual bool wants_rows() const = 0;
+  // With no step running: whether part of the op has taken effect, and would stay if it gave up.
+  virtual bool half_done() const { return false; }
 };
 
 struct WaitSite {

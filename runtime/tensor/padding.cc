@@ -20,16 +20,16 @@ const char* CopyIntoCorner(const char* source, std::span<const int64_t> from, ch
   return source;
 }
 
-void Fill(char* target, size_t bytes, const Tensor& padding) {
-  if (!padding.valid()) {
-    std::memset(target, 0, bytes);
-    return;
-  }
-  const size_t element = padding.byte_size();
-  for (size_t at = 0; at < bytes; at += element) std::memcpy(target + at, padding.data(), element);
-}
-
 }  // namespace
+
+void FillWith(const Tensor& value, std::span<char> target) {
+  if (!value.valid()) return std::fill(target.begin(), target.end(), 0);
+  size_t filled = std::min(value.byte_size(), target.size());
+  std::copy_n(value.data(), filled, target.data());
+  for (; filled > 0 && filled < target.size(); filled *= 2) {
+    std::memcpy(target.data() + filled, target.data(), std::min(filled, target.size() - filled));
+  }
+}
 
 StatusOr<Tensor> StackPadded(std::span<const Tensor> rows, DataType dtype, const Shape& shape,
                              const Tensor& padding) {
@@ -53,7 +53,7 @@ StatusOr<Tensor> StackPadded(std::span<const Tensor> rows, DataType dtype, const
     if (row.shape() == padded) {
       std::memcpy(target, row.data(), row_bytes);
     } else {
-      Fill(target, row_bytes, padding);
+      FillWith(padding, {target, row_bytes});
       if (row.num_elements() > 0) {
         CopyIntoCorner(row.data(), row.shape().dims(), target, padded.dims(), row_bytes);
       }

@@ -39,7 +39,7 @@ class Tensor {
 
   // Elements that live elsewhere, suitably aligned, and stay unchanged while `owner` is held.
   static Tensor View(DataType dtype, Shape shape, const void* data, Owner owner);
-  // The elements at the start of `buffer`, which the tensor takes over.
+  // Internal: the elements at the start of `buffer`, which the tensor takes over.
   static Tensor Adopt(DataType dtype, Shape shape, BufferPtr buffer);
 
   // Small tensors from values, which are copied: Scalar(1.5F), Vector<int64_t>({1, 2}).
@@ -110,9 +110,9 @@ class Tensor {
   // A copy that shares no elements and no characters, and so pins no larger block.
   StatusOr<Tensor> Clone() const;
 
-  // Whether no other tensor can see these elements, so that the holder may write to them.
+  // Internal: whether no other tensor can see these elements, so that the holder may write to them.
   bool IsSoleOwner() const;
-  // What keeps the elements alive.
+  // Internal: what keeps the elements alive.
   const BufferPtr& buffer() const { return buffer_; }
 
  private:

@@ -163,8 +163,8 @@ TEST(FeaturesTest, ParsesExamplesByASpec) {
       scope, records,
       {{"a", ops::FixedLenFeature{DT_INT64, {2}, Literal{8, 9}}},
        {"b", ops::VarLenFeature{DT_INT64}},
-       {"c",
-        ops::FixedLenSequenceFeature{.dtype = DT_INT64, .allow_missing = true, .padding = -1}}});
+       {"c", ops::FixedLenSequenceFeature{
+                 .dtype = DT_INT64, .allow_missing = true, .default_value = -1}}});
   EXPECT_EQ(Must(ClientSession(scope).Run(
                 {parsed.dense("a"), parsed.sparse("b").values, parsed.dense("c")})),
             (TensorList{Tensor::Of<int64_t>({2, 2}, {1, 2, 8, 9}), Tensor::Vector<int64_t>({3}),

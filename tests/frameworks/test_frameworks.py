@@ -111,3 +111,20 @@ def test_the_examples_of_the_docs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = doc_examples.examples(doc_examples.ROOT / "docs/loaders.md", "torch")
     assert len(doc_examples.run(blocks)["batch"]["label"]) == 300 - 256
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_loaded_state_serves_one_loop(files, workers):
+    first, second = (feedline.torch.Dataset(files, batch_size=8) for _ in range(2))
+    head = ids_of(itertools.islice(first, 5))
+    second.load_state_dict(first.state_dict())
+    loader = torch.utils.data.DataLoader(second, None, num_workers=workers)
+    assert head + ids_of(loader) == ids_of(loader) == list(range(RECORDS))
+
+
+def test_a_state_from_the_end_of_an_epoch_does_not_empty_the_next(files):
+    first, second = (feedline.torch.Dataset(files) for _ in range(2))
+    everything = ids_of(first)
+    second.load_state_dict(first.state_dict())
+    second.set_epoch(1)
+    assert ids_of(second) == everything

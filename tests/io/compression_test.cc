@@ -138,7 +138,7 @@ TEST_P(Formats, AWrongSettingNamesTheRightOne) {
       GetParam() == Compression::kGzip ? Compression::kZlib : Compression::kGzip;
   const std::string packed = Compress("some text", GetParam());
   EXPECT_TRUE(Fails(Inflate(packed, other), StatusCode::kDataLoss, {Cat("to ", GetParam())}));
-  EXPECT_TRUE(Fails(Inflate("some text", GetParam()), StatusCode::kDataLoss, {"none"}));
+  EXPECT_TRUE(Fails(Inflate("some text", GetParam()), StatusCode::kDataLoss, {"NONE"}));
   EXPECT_EQ(Must(Inflate(packed, Compression::kAuto)), "some text");
 }
 

@@ -5,6 +5,7 @@
 #include "feedline/loaders/csv.h"
 #include "feedline/loaders/csv_columns.h"
 #include "feedline/loaders/examples.h"
+#include "feedline/loaders/records.h"
 #include "feedline/tests/support/status_matchers.h"
 
 namespace feedline {
@@ -31,7 +32,7 @@ std::string ExampleFile(int64_t records) {
 
 TEST(Loader, GivesDenseAndRaggedColumnsBesideTheirSchema) {
   const LoaderPtr loader = Must(ReadExamples({.files = {ExampleFile(3)}}));
-  Batch batch;
+  ColumnBatch batch;
   ASSERT_TRUE(Must(loader->Next(batch)));
   EXPECT_EQ(loader->columns()[1].name, "words");
   EXPECT_EQ(batch[0].values, Tensor::Vector<int64_t>({0, 1, 2}));
@@ -39,6 +40,21 @@ TEST(Loader, GivesDenseAndRaggedColumnsBesideTheirSchema) {
   EXPECT_EQ(batch[1].row_splits, TensorList{Tensor::Vector<int64_t>({0, 0, 1, 3})});
   EXPECT_FALSE(Must(loader->Next(batch)));
   EXPECT_EQ(Must(SpecFromSchema(*loader->schema())).features.size(), 2);
+}
+
+TEST(Loader, RangesOfLinesAndFixedLengthRecordsGiveEachOnce) {
+  const LoaderOptions options{.files = {FileWith("text", "aa\nbb\ncc\ndd\n")}};
+  const LoaderPtr loaders[] = {Must(ReadLines(options)), Must(ReadFixedLength(options, {3}))};
+  for (const LoaderPtr& whole : loaders) {
+    ColumnBatch all;
+    ASSERT_TRUE(Must(whole->Next(all)));
+    for (const auto& [range, begin, end] :
+         {std::tuple(ByteRange{0, 4}, 0, 2), std::tuple(ByteRange{4, 12}, 2, 4)}) {
+      ColumnBatch part;
+      ASSERT_TRUE(Must(Must(whole->ForRange(options.files[0], range))->Next(part)));
+      EXPECT_EQ(part[0].values, all[0].values.Rows(begin, end));
+    }
+  }
 }
 
 TEST(Loader, IsADatasetToBuildOn) {
@@ -54,7 +70,7 @@ TEST(Loader, GivesOneSequenceOnAnyThreadCountAndAcrossResumes) {
   const LoaderPtr straight = Must(ReadExamples(options));
   LoaderPtr resumed = Must(ReadExamples(options));
   int batches = 0;
-  for (Batch expected, found; Must(straight->Next(expected)); ++batches) {
+  for (ColumnBatch expected, found; Must(straight->Next(expected)); ++batches) {
     ASSERT_TRUE(Must(resumed->Next(found)));
     EXPECT_EQ(found[0].values, expected[0].values);
     EXPECT_EQ(found[1].values, expected[1].values);
@@ -113,7 +129,7 @@ TEST(Csv, AnyTextGivesRowsOrAnErrorThatNamesTheFile) {
   for (int i = 0; i < 400; ++i) {
     const std::string text = RandomText(random, kPieces, i % 20);
     StatusOr<LoaderPtr> loader = ReadCsv({.files = {FileWith("any.csv", text)}, .threads = 1});
-    Batch batch;
+    ColumnBatch batch;
     const StatusOr<bool> found = loader.ok() ? (*loader)->Next(batch) : loader.status();
     read += found.value_or(false) ? 1 : 0;
     EXPECT_TRUE(found.ok() || Fails(found, StatusCode::kInvalidArgument, {"any.csv"}))

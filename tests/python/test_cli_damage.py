@@ -216,5 +216,11 @@ def test_load_graph_skips_and_counts(graph_file, damaged_graph):
         session.start_queue_runners()
         assert b"".join(session.run("batch:0")[0] for _ in range(8)) == b"01245789"
         assert session.run("reader/ranges_skipped:0") == 2
-    with pytest.raises(ValueError, match="skip_damage"):
+    with pytest.raises(TypeError, match="skip_damage"):
         feedline.load_graph(graph_file(damaged_graph), skip_damage=True)
+
+
+def test_salvage_knows_its_input_as_a_url(tmp_path):
+    write_records(tmp_path / "f", [b"a"])
+    done = command("salvage", f"file://{tmp_path}/f", tmp_path / "f", "--force")
+    assert done.returncode == 2 and "the same file" in done.stderr

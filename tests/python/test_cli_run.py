@@ -180,3 +180,23 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_a_wait(graph_file):
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
     os.close(screen)
+
+
+def test_rows_that_fill_no_batch_are_reported(graph_file, shards):
+    files, _ = shards(25)
+    graph = graph_file(pipeline(files, 10).replace("DequeueUpTo", "DequeueMany"))
+    done = command("run", graph, "--fetch", "batch:0")
+    assert done.returncode == 0 and "5 rows were left behind in 'rows'" in done.stderr
+
+
+def test_a_list_for_a_single_string_draws_a_warning(graph_file):
+    graph = graph_file(const("name", "string", [], ["a"]))
+    done = command("run", graph, "--fetch", "name", "--steps", 1, "--set", "name=[b, c]")
+    assert "taken as one string" in done.stderr
+
+
+def test_a_reference_to_no_resource_is_an_error(graph_file):
+    nodes = node("none", "DummySeedGenerator") + node("ref", "FakeQueue", "none")
+    graph = graph_file(nodes + node("same", "Identity", "ref", T="type: DT_STRING"))
+    for fetch in "ref", "same":
+        assert "expected one handle" in one_error(command("run", graph, "--fetch", fetch))

@@ -8,13 +8,14 @@ import shutil
 import subprocess
 import sys
 import threading
+import warnings
 import zlib
 
 import feedline
 import numpy as np
 import pytest
 from feedline import errors
-from support import write_records
+from support import frame, write_records
 
 
 def numbered(folder, sizes, compression=None):
@@ -300,3 +301,53 @@ def test_record_writer_writes_frames_and_refuses_misuse(tmp_path):
     assert (tmp_path / "found").read_bytes() == (tmp_path / "expected").read_bytes()
     with pytest.raises(errors.FailedPreconditionError):
         writer.write(b"late")
+
+
+def test_a_warning_that_is_an_error_costs_no_batch(tmp_path):
+    (tmp_path / "f").write_bytes(frame(b"a") + b"?" + frame(b"b"))
+    loader = feedline.read_records(tmp_path / "f", on_damage="skip", max_skipped=-1)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert next(loader).tolist() == [b"a", b"b"]
+        with pytest.raises(feedline.DamageWarning):
+            next(loader)
+
+
+@pytest.mark.parametrize("contents", [b"a,b\n1,2\n" * 9, b"<html>Not found</html>"])
+def test_a_file_of_another_kind_is_not_skipped_as_damage(tmp_path, contents):
+    (tmp_path / "f").write_bytes(contents)
+    with pytest.raises(errors.DataLossError, match="what looks like"):
+        next(feedline.read_records(tmp_path / "f", on_damage="skip"))
+
+
+def test_options_that_would_do_nothing_or_too_little_are_refused(tmp_path):
+    files = numbered(tmp_path, [1])
+    with pytest.raises(ValueError, match="needs on_damage"):
+        feedline.read_records(files, max_skipped=5)
+    with pytest.raises(TypeError, match="no option 'batchsize'.* batch_size"):
+        feedline.read_records(files, batchsize=5)
+    with pytest.raises(errors.InvalidArgumentError, match="each depth"):
+        feedline.read_records(tmp_path / "**" / "part-*")
+
+
+def test_the_state_of_packed_files_does_not_fit_unpacked_ones(tmp_path):
+    (tmp_path / "f").write_bytes(gzip.compress(b"text"))
+    state = feedline.read_files(tmp_path / "f", compression=None).state_dict()
+    with pytest.raises(errors.FailedPreconditionError, match="compression"):
+        feedline.read_files(tmp_path / "f").load_state_dict(state)
+
+
+def test_a_writer_refuses_a_forked_child(tmp_path):
+    with feedline.RecordWriter(tmp_path / "f") as writer:
+        writer.write(b"parent")
+        if (child := os.fork()) == 0:
+            try:
+                writer.write(b"child")
+            except errors.FailedPreconditionError:
+                os._exit(0)
+            os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0
+    with feedline.RecordFile(tmp_path / "f") as records:
+        assert list(records) == [b"parent"]
+    with pytest.raises(errors.CancelledError):
+        records[0]

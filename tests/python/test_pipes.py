@@ -7,7 +7,7 @@ import signal
 import feedline
 import pytest
 from feedline import errors
-from support import frame, pipeline
+from support import const, frame, node, pipeline
 
 
 @pytest.fixture
@@ -61,3 +61,9 @@ def test_a_run_that_reads_it_times_out_and_goes_on(open_session, fifo):
     os.write(writer, frame(b"whole")[18:])
     assert session.run("read:1") == b"whole"
     os.close(writer)
+
+
+def test_reading_it_as_a_whole_file_times_out(open_session, fifo):
+    session = open_session(const("name", "string", [], [fifo]) + node("read", "ReadFile", "name"))
+    with pytest.raises(errors.DeadlineExceededError):
+        session.run("read:0", timeout=0.1)

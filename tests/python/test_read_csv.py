@@ -185,3 +185,21 @@ def test_numbers_dressed_for_show_stay_text_with_a_warning(tmp_path, cell):
         (batch,) = feedline.read_csv(path)
     assert len(caught) == 1
     assert batch["price"].tolist() == [cell.encode(), b"7"]
+
+
+def test_a_header_may_start_with_a_hash_above_an_empty_column(read):
+    assert read("#id,name,note\n1,a,\n2,b,\n") == {
+        "#id": [1, 2],
+        "name": [b"a", b"b"],
+        "note": [b"", b""],
+    }
+
+
+def test_spaces_after_delimiters_are_found_without_a_header(read):
+    assert read("39, State\n50, Self\n", names=["a", "b"])["b"] == [b"State", b"Self"]
+    assert read("39, State\n50,Self\n", names=["a", "b"])["b"] == [b" State", b"Self"]
+
+
+@pytest.mark.parametrize("encoding", ["EUC-KR", "euc_jp", "ISO-2022-JP", "shift_jis", "gbk"])
+def test_east_asian_encodings(read, encoding):
+    assert read("a,b\n1,日本\n".encode(encoding), encoding=encoding)["b"] == ["日本".encode()]

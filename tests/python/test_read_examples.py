@@ -149,3 +149,17 @@ def test_arrays_are_writable_aligned_and_outlive_the_loader(write):
     for batch in batches:
         assert batch["a"].flags.writeable and not batch["a"].flags.owndata
         assert batch["a"].ctypes.data % 64 == 0
+
+
+def test_a_loaders_features_declare_another_with_their_defaults(record_file):
+    path = record_file([{"x": [1.0, 2.0]}, {"s": "b"}])
+    declared = {"x": Feature("float32", (2,), 0.5), "s": Feature("bytes", (), b"a")}
+    features = feedline.read_examples(path, declared).features
+    assert features == declared
+    assert next(feedline.read_examples(path, features))["x"].tolist() == [[1, 2], [0.5, 0.5]]
+
+
+def test_a_schemas_unknown_field_is_a_python_warning(record_file, tmp_path):
+    (tmp_path / "schema").write_text('feature { name: "x" type: INT colour: 3 }')
+    with pytest.warns(UserWarning, match="colour"):
+        feedline.read_examples(record_file([{"x": 1}]), schema=tmp_path / "schema")

@@ -1,5 +1,6 @@
 """What a release made public stays so. To release more, add its lines to the newest surface.txt."""
 
+import ast
 import inspect
 import re
 from pathlib import Path
@@ -25,7 +26,25 @@ def describe(name, member):
                 yield from describe(f"{name}.{inner}", value)
 
 
+def describe_source(prefix, path, names):
+    """For the modules whose imports need PyTorch or Beam."""
+    for item in ast.parse(path.read_text()).body:
+        if getattr(item, "name", None) not in names:
+            continue
+        yield f"{prefix}.{item.name}"
+        owner = f"{prefix}.{item.name}" if isinstance(item, ast.ClassDef) else prefix
+        for each in item.body if isinstance(item, ast.ClassDef) else [item]:
+            if isinstance(each, ast.FunctionDef) and not re.match(r"_(?!_init)", each.name):
+                for place, argument in enumerate(each.args.args):
+                    yield f"{owner}.{each.name}({argument.arg} at {place})"
+                yield from (f"{owner}.{each.name}({one.arg})" for one in each.args.kwonlyargs)
+
+
 def surface():
+    package = Path(feedline.__file__).parent
+    yield from describe_source("torch", package / "torch.py", ["Dataset", "to_torch"])
+    sources = ["ReadRecords", "ReadExamples", "ReadSequenceExamples"]
+    yield from describe_source("beam", package / "beam/_transforms.py", sources)
     for name in feedline.__all__:
         yield from describe(name, getattr(feedline, name))
     yield from (f"errors.{name}" for name in dir(feedline.errors) if not name.startswith("_"))

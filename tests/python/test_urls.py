@@ -218,3 +218,27 @@ time.sleep(0.2)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (done.returncode, b"Fatal" in done.stderr) == (0, False)
+
+
+def refuse(*_):
+    raise ConnectionError("down")
+
+
+def test_an_outage_does_not_make_a_reader_pass_over_a_file(url, open_session):
+    session = open_session(pipeline([url], 1))
+    session.start_queue_runners()
+    Store.meddle = refuse
+    with pytest.raises(errors.UnavailableError):
+        session.run("read:1")
+    Store.meddle = None
+    assert session.run("read:1").item() == RECORDS[0]
+
+
+def test_an_outage_does_not_get_into_a_snapshot(url, open_session):
+    session = open_session(pipeline([url], 1))
+    session.start_queue_runners()
+    Store.meddle = refuse
+    with pytest.raises(errors.UnavailableError):
+        session.run("batch:0")
+    with pytest.raises(errors.UnavailableError, match="no snapshot is taken"):
+        session.snapshot()

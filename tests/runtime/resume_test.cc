@@ -289,5 +289,20 @@ TEST(Snapshots, ThatAreRefusedLeaveTheSessionAsItWas) {
       << "an older callable follows";
 }
 
+TEST(Snapshots, NeverHoldPartOfACallersEnqueue) {
+  ToyGraph g;
+  g.EnqueueMany("put", g.Fifo("q", 2), g.Constant("rows", Tensor::Vector<int64_t>(Iota(0, 5))));
+  g.DequeueMany("some", "q", 3);
+  const auto session = g.Open();
+  auto feeder = std::async(std::launch::async, [&] { return session->Run({}, {}, {"put"}); });
+  while (session->Stats().queues.empty() || session->Stats().queues[0].full_seconds == 0) {
+    std::this_thread::yield();
+  }
+  EXPECT_TRUE(Fails(session->Snapshot(), kUnavailable, {"half done", "'q'"}));
+  EXPECT_EQ(Must(Fetch(*session, "some")), Iota(0, 3));
+  EXPECT_OK(feeder.get());
+  EXPECT_OK(session->Snapshot());
+}
+
 }  // namespace
 }  // namespace feedline

@@ -17,7 +17,7 @@ class Runners : public testing::TestWithParam<SessionOptions> {};
 
 INSTANTIATE_TEST_SUITE_P(EachWay, Runners,
                          testing::Values(SessionOptions{.threads = 1, .fuse = false},
-                                         SessionOptions{.threads = 1},
+                                         SessionOptions{.threads = 1}, SessionOptions{},
                                          SessionOptions{.threads = 4, .max_chunk_rows = 7},
                                          SessionOptions{.threads = 3, .deterministic = true}));
 
@@ -199,6 +199,31 @@ TEST(Stalls, ATimeoutExplainsACycle) {
   const auto session = g.Start({.deterministic = true});
   EXPECT_TRUE(Fails(session->Run({}, {"next"}, {}, {.timeout = std::chrono::milliseconds(300)}),
                     kDeadlineExceeded, {"waits for it in turn"}));
+}
+
+TEST(LateRunners, AreRefusedAndNotWaitedFor) {
+  ToyGraph g;
+  g.Fill(g.Fifo("a", 4), g.Count("count", 0, 9));
+  g.Dequeue("one", "a");
+  const auto session = g.Start();
+  g.Fill(g.Fifo("b", 4), "one");
+  EXPECT_TRUE(
+      Fails(Fetch(*session, g.Dequeue("late", "b")), kFailedPrecondition, {"'b'", "added after"}));
+  EXPECT_EQ(DrainAll(*session, "one"), Iota(0, 9));
+}
+
+TEST(RunnersVariables, MayShareTheirNameWithAQueue) {
+  ToyGraph g;
+  const AttrList int64 = {{"T", DT_INT64}};
+  g.Fifo("q", 4, {{"shared_name", std::string("same")}});
+  g.Add("v", "VariableV2", {},
+        {{"dtype", DT_INT64},
+         {"shape", PartialShape(Shape())},
+         {"shared_name", std::string("same")}});
+  g.Add("v/Assign", "Assign", {"v", g.Constant("zero", Tensor::Scalar<int64_t>(0))}, int64);
+  g.Fill("q", g.Add("next", "CountUpTo", {"v"}, {{"T", DT_INT64}, {"limit", int64_t{3}}}));
+  g.Dequeue("one", "q");
+  EXPECT_EQ(DrainAll(*g.Start(), "one"), Iota(0, 3));
 }
 
 }  // namespace

@@ -257,8 +257,10 @@ std::unique_ptr<Session> ToyGraph::Start(SessionOptions options, std::string_vie
 }
 
 StatusOr<Numbers> Fetch(Session& session, const std::string& name) {
-  FL_ASSIGN_OR_RETURN(const TensorList fetched,
-                      session.Run({}, {name}, {}, {.timeout = std::chrono::seconds(10)}));
+  // Not a timeout, with which the caller would do none of the runners' work.
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  const RunOptions options{.interrupted = [=] { return std::chrono::steady_clock::now() > end; }};
+  FL_ASSIGN_OR_RETURN(const TensorList fetched, session.Run({}, {name}, {}, options));
   return Numbers(fetched[0].flat<int64_t>().begin(), fetched[0].flat<int64_t>().end());
 }
 

@@ -1,4 +1,6 @@
 // The reader and file ops, through a session.
+#include <set>
+#include <thread>
 #include "feedline/kernels/families.h"
 #include "feedline/ops/standard_ops.h"
 #include "feedline/runtime/graph/graph.h"
@@ -10,6 +12,49 @@ namespace {
 
 using std::literals::operator""s;
 using Attrs = std::vector<std::pair<std::string, AttrValue>>;
+
+// Notes which files the thread that made it has opened or read. Those that start with "local" pass
+// for files on a disk.
+class WatchedFiles final : public FileSystem {
+ public:
+  explicit WatchedFiles(FileSystem& files) : files_(files) {}
+
+  StatusOr<std::unique_ptr<InputFile>> Open(const std::string& path) override {
+    Note("open");
+    FL_ASSIGN_OR_RETURN(auto file, files_.Open(path));
+    return std::make_unique<File>(*this, path, std::move(file));
+  }
+  StatusOr<FileInfo> Stat(const std::string& path) override { return files_.Stat(path); }
+  StatusOr<Strings> List(const std::string& folder) override { return files_.List(folder); }
+  StatusOr<std::string> NativePath(const std::string& path) override {
+    return path.starts_with("local") ? path : FileSystem::NativePath(path);
+  }
+
+  std::set<std::string> touched;
+
+ private:
+  struct File final : InputFile {
+    File(WatchedFiles& watcher, std::string path, std::unique_ptr<InputFile> file)
+        : watcher(watcher), path(std::move(path)), file(std::move(file)) {}
+
+    StatusOr<size_t> Read(uint64_t offset, std::span<char> out) override {
+      watcher.Note(path);
+      return file->Read(offset, out);
+    }
+    std::optional<uint64_t> size() const override { return file->size(); }
+
+    WatchedFiles& watcher;
+    std::string path;
+    std::unique_ptr<InputFile> file;
+  };
+
+  void Note(const std::string& what) {
+    if (std::this_thread::get_id() == maker_) touched.insert(what);
+  }
+
+  FileSystem& files_;
+  const std::thread::id maker_ = std::this_thread::get_id();
+};
 
 class ReaderOps : public testing::Test {
  protected:
@@ -89,6 +134,36 @@ TEST_F(ReaderOps, ChunksGiveWhatSingleReadsGiveAndThenTheError) {
     EXPECT_TRUE(found == expected);
     EXPECT_TRUE(Fails(row, StatusCode::kDataLoss, {"record 700", "'b'"}));
     EXPECT_EQ(session_->Stats().runners.at(0).fused, fuse);
+  }
+}
+
+TEST_F(ReaderOps, ACallerThatHelpsReadsOnlyOpenLocalFiles) {
+  const Strings names = {"local1", "remote", "local pipe", "local2"};
+  Strings expected;
+  for (const std::string& name : names) {
+    Strings records;
+    for (int i = 0; i < 1500; ++i) records.push_back(Cat(name, i, std::string(3000, '.')));
+    files_->Put(name, Frames(records)).is_pipe = name == "local pipe";
+    expected.insert(expected.end(), records.begin(), records.end());
+  }
+  AddReader("TFRecordReaderV2", {}, names);
+  const DataTypeList strings{DT_STRING};
+  Add("rows", "FIFOQueueV2", {},
+      {{"component_types", strings}, {"shapes", PartialShapeList{Shape()}}});
+  Add("put", "QueueEnqueueV2", {"rows", "read:1"}, {{"Tcomponents", strings}});
+  Add("get", "QueueDequeueManyV2", {"rows", Constant(Tensor::Scalar<int32_t>(6000))},
+      {{"component_types", strings}});
+  graph_->queue_runners.push_back({"rows", {"put"}});
+
+  for (const RunOptions& options : {RunOptions(), RunOptions{.timeout = std::chrono::minutes(1)}}) {
+    const auto watched = std::make_shared<WatchedFiles>(*files_);
+    const auto session = Must(Session::Create(graph_, kernels_, {.file_system = watched}));
+    ASSERT_OK(session->Run({}, {}, {"fill"}));
+    ASSERT_OK(session->StartQueueRunners());
+    EXPECT_TRUE(Must(session->Run({}, {"get"}, {}, options))[0] == Tensor::Strings(expected));
+    for (const std::string& what : watched->touched) {
+      EXPECT_TRUE(!options.timeout && (what == "local1" || what == "local2")) << what;
+    }
   }
 }
 

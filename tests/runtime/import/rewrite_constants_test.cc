@@ -16,7 +16,7 @@ const OpRegistry& Ops() {
 }
 
 // A constant "c" and then `others`.
-StatusOr<std::shared_ptr<Graph>> Load(const Tensor& value, const LoadOptions& options,
+StatusOr<std::shared_ptr<Graph>> Load(const Tensor& value, const LoadGraphOptions& options,
                                       const std::vector<NodeDef>& others = {}) {
   Graph graph(Ops());
   NodeDef constant{"c", "Const"};
@@ -27,7 +27,7 @@ StatusOr<std::shared_ptr<Graph>> Load(const Tensor& value, const LoadOptions& op
   return LoadGraphFromBytes(Must(ExportGraph(graph)), Ops(), options);
 }
 
-StatusOr<Tensor> Rewritten(const Tensor& value, const LoadOptions& options,
+StatusOr<Tensor> Rewritten(const Tensor& value, const LoadGraphOptions& options,
                            const std::vector<NodeDef>& others = {}) {
   FL_ASSIGN_OR_RETURN(const auto graph, Load(value, options, others));
   return Must(Node::Resolve(graph->node(0), Ops())).attr<Tensor>("value");
@@ -69,7 +69,7 @@ TEST_F(PathMapTest, ReplacesWholeComponents) {
 
 TEST_F(PathMapTest, TheLongestPrefixWinsAndTheFingerprintStays) {
   const Tensor paths = Tensor::Of<std::string_view>({1, 3}, {"/a/b/c", "/a/c", "other"});
-  const LoadOptions options = {.path_map = {{"/a", "1"}, {"/a/b", "2"}}};
+  const LoadGraphOptions options = {.path_map = {{"/a", "1"}, {"/a/b", "2"}}};
   EXPECT_EQ(Must(Rewritten(paths, options)),
             Tensor::Of<std::string_view>({1, 3}, {"2/c", "1/c", "other"}));
   const GraphSource source = *Must(Load(paths, options))->source;
@@ -81,7 +81,7 @@ TEST_F(PathMapTest, TheLongestPrefixWinsAndTheFingerprintStays) {
 
 TEST_F(PathMapTest, LeavesFeatureKeysAlone) {
   const Tensor key = Tensor::String("image/label");
-  const LoadOptions options = {.path_map = {{"image", "d"}}};
+  const LoadGraphOptions options = {.path_map = {{"image", "d"}}};
   EXPECT_EQ(Must(Rewritten(key, options, {{"p", "Parse", {"c"}}})), key);
   EXPECT_EQ(Must(Rewritten(key, options, {{"i", "Identity", {"c"}}, {"p", "Parse", {"i"}}})), key);
   EXPECT_EQ(Must(Rewritten(key, options, {{"p", "Parse", {"c"}}, {"r", "Read", {"c"}}})),

@@ -1,7 +1,6 @@
-// From names to files, and a first look at their records.
+// A first look at the records, from which features are inferred.
 #include <algorithm>
 
-#include "feedline/io/file_patterns.h"
 #include "feedline/io/interruption.h"
 #include "feedline/loaders/format.h"
 
@@ -11,32 +10,7 @@ namespace {
 constexpr size_t kSampledFiles = 16;
 constexpr size_t kSampledBytes = 16 << 20;
 
-Status CheckOptions(const LoaderOptions& options) {
-  if (options.files.empty()) return errors::InvalidArgument("the list of files is empty");
-  if (options.batch_size < 1) {
-    return errors::InvalidArgument("batch_size must be at least 1, found ", options.batch_size);
-  }
-  if (options.shuffle < 0 || options.shuffle > INT32_MAX) {
-    return errors::InvalidArgument("shuffle must be from 0 to ", INT32_MAX, ", found ",
-                                   options.shuffle);
-  }
-  if (options.shard_index < 0 || options.shard_index >= options.shard_count) {
-    return errors::InvalidArgument("a shard's index must be from 0 to its count less 1, found ",
-                                   "index ", options.shard_index, " and count ",
-                                   options.shard_count);
-  }
-  return OkStatus();
-}
-
 }  // namespace
-
-StatusOr<LoaderOptions> Resolve(LoaderOptions options, std::string_view file_in_folder) {
-  FL_RETURN_IF_ERROR(CheckOptions(options));
-  if (options.file_system == nullptr) options.file_system = DefaultFileSystem();
-  FL_ASSIGN_OR_RETURN(options.files,
-                      ExpandPatterns(*options.file_system, options.files, file_in_folder));
-  return options;
-}
 
 Status SampleRecords(
     const LoaderOptions& options, const OpenCursor& open, int64_t most_records,
@@ -78,7 +52,7 @@ Status SampleRecords(
                                         "read once to infer the features and again for the data");
     }
     const Status status = sample_file(static_cast<int64_t>(file));
-    if (IsPassing(status)) return status;  // Other shards may get a larger sample.
+    if (IsTransient(status)) return status;  // Other shards may get a larger sample.
     first_error.Update(status);
   }
   return any ? OkStatus() : first_error;

@@ -1,9 +1,10 @@
-#include "feedline/proto/text_format.h"
+#include "feedline/proto/parsing.h"
 
 #include <algorithm>
 #include <climits>
 
 #include "feedline/io/limits.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
@@ -51,6 +52,14 @@ struct FirstError : google::protobuf::io::ErrorCollector {
 
 int NestingLimit() {
   return static_cast<int>(std::min<int64_t>(GetLimit(Limit::kNesting), INT_MAX));
+}
+
+bool ParseBinary(std::string_view bytes, google::protobuf::MessageLite& message) {
+  if (bytes.size() > INT_MAX) return false;
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                               static_cast<int>(bytes.size()));
+  input.SetRecursionLimit(NestingLimit());
+  return message.ParseFromCodedStream(&input) && input.ConsumedEntireMessage();
 }
 
 Status ParseText(std::string_view text, google::protobuf::Message& message,

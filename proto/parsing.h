@@ -1,6 +1,6 @@
-// Protobuf's text format, for messages of which feedline declares only some fields.
-#ifndef FEEDLINE_PROTO_TEXT_FORMAT_H_
-#define FEEDLINE_PROTO_TEXT_FORMAT_H_
+// Parsing within the limit on nesting, for messages of which feedline declares only some fields.
+#ifndef FEEDLINE_PROTO_PARSING_H_
+#define FEEDLINE_PROTO_PARSING_H_
 
 #include <functional>
 #include <string_view>
@@ -13,6 +13,8 @@ namespace feedline::proto {
 // Limit::kNesting, as protobuf takes it.
 int NestingLimit();
 
+bool ParseBinary(std::string_view bytes, google::protobuf::MessageLite& message);
+
 // Skips unknown fields, and tells `on_skipped` of each. Errors give the line and the column. `text`
 // must be shorter than 2 GiB.
 Status ParseText(std::string_view text, google::protobuf::Message& message,
@@ -20,4 +22,4 @@ Status ParseText(std::string_view text, google::protobuf::Message& message,
 
 }  // namespace feedline::proto
 
-#endif  // FEEDLINE_PROTO_TEXT_FORMAT_H_
+#endif  // FEEDLINE_PROTO_PARSING_H_

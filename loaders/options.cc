@@ -1,0 +1,35 @@
+// Checks a loader's options, and turns its names into files.
+#include "feedline/io/file_patterns.h"
+#include "feedline/loaders/format.h"
+
+namespace feedline::loaders {
+namespace {
+
+Status CheckOptions(const LoaderOptions& options) {
+  if (options.files.empty()) return errors::InvalidArgument("the list of files is empty");
+  if (options.batch_size < 1) {
+    return errors::InvalidArgument("batch_size must be at least 1, found ", options.batch_size);
+  }
+  if (options.shuffle < 0 || options.shuffle > INT32_MAX) {
+    return errors::InvalidArgument("shuffle must be from 0 to ", INT32_MAX, ", found ",
+                                   options.shuffle);
+  }
+  if (options.shard_index < 0 || options.shard_index >= options.shard_count) {
+    return errors::InvalidArgument("a shard's index must be from 0 to its count less 1, found ",
+                                   "index ", options.shard_index, " and count ",
+                                   options.shard_count);
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<LoaderOptions> Resolve(LoaderOptions options, std::string_view file_in_folder) {
+  FL_RETURN_IF_ERROR(CheckOptions(options));
+  if (options.file_system == nullptr) options.file_system = DefaultFileSystem();
+  FL_ASSIGN_OR_RETURN(options.files,
+                      ExpandPatterns(*options.file_system, options.files, file_in_folder));
+  return options;
+}
+
+}  // namespace feedline::loaders
