@@ -66,7 +66,7 @@ struct ByteRange {
 
 struct CursorOptions {
   Compression compression = Compression::kNone;
-  // How much is read at a time. 0 means 256 KiB, or more if the file system asks for it.
+  // How much is read at a time. 0 means 384 KiB, or more if the file system asks for it.
   size_t buffer_bytes = 0;
   // A plain file is not read up to this place; a compressed one is inflated up to it.
   RecordPosition start;

@@ -35,7 +35,7 @@ std::unique_ptr<ByteSource> MemorySource(std::string_view bytes);
 class ByteStream {
  public:
   // Small enough to stay in a core's own cache between the read and the parse.
-  static constexpr size_t kDefaultBufferBytes = size_t{256} << 10;
+  static constexpr size_t kDefaultBufferBytes = size_t{384} << 10;
 
   explicit ByteStream(std::unique_ptr<ByteSource> source,
                       size_t buffer_bytes = kDefaultBufferBytes);

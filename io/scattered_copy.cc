@@ -1,6 +1,7 @@
 #include "feedline/io/scattered_copy.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -12,6 +13,25 @@ namespace feedline {
 namespace {
 
 constexpr size_t kLine = 64;
+constexpr size_t kStreams = 4;
+// From this length on, the processor finds a stream early enough by itself.
+constexpr size_t kLongStreamBytes = 8 << 10;
+
+using Sources = std::array<const char*, kStreams>;
+
+// Copies `bytes` from each source to its place in `to`, and fetches as many from `soon` meanwhile.
+template <bool kFetchesAhead>
+void CopySideBySide(char* to, const Sources from, size_t bytes, const Sources soon = {}) {
+  size_t at = 0;
+  for (; at + kLine <= bytes; at += kLine) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kStreams; ++i) {
+      if constexpr (kFetchesAhead) __builtin_prefetch(soon[i] + at, 0, 2);
+      std::memcpy(to + i * bytes + at, from[i] + at, kLine);
+    }
+  }
+  for (size_t i = 0; i < kStreams; ++i) std::copy_n(from[i] + at, bytes - at, to + i * bytes + at);
+}
 
 #ifdef __x86_64__
 // Whole lines, to an aligned place. With SSE2's narrower stores it would take half as long again.
@@ -46,13 +66,28 @@ void FinishScattering() {
 #endif
 }
 
-void Gather(char* to, const char* from, size_t bytes, const char* soon) {
-  size_t at = 0;
-  for (; at + kLine <= bytes; at += kLine) {
-    __builtin_prefetch(soon + at, 0, 2);
-    std::memcpy(to + at, from + at, kLine);
+void GatherRows(char* to, size_t count, size_t bytes, absl::FunctionRef<const char*(size_t)> row) {
+  const auto rows_from = [&](size_t first) {
+    Sources rows;
+    for (size_t i = 0; i < kStreams; ++i) rows[i] = row(std::min(first + i, count - 1));
+    return rows;
+  };
+  size_t done = 0;
+  for (; done + kStreams <= count && bytes < kStreams * kLongStreamBytes; done += kStreams) {
+    CopySideBySide<true>(to + done * bytes, rows_from(done), bytes, rows_from(done + kStreams));
   }
-  std::copy_n(from + at, bytes - at, to + at);
+  for (; done < count; ++done) Gather(to + done * bytes, {row(done), bytes});
+}
+
+void Gather(char* to, std::string_view bytes) {
+  if (const size_t part = bytes.size() / kStreams / kLine * kLine; part >= kLongStreamBytes) {
+    Sources parts;
+    for (size_t i = 0; i < kStreams; ++i) parts[i] = bytes.data() + i * part;
+    CopySideBySide<false>(to, parts, part);
+    to += kStreams * part;
+    bytes.remove_prefix(kStreams * part);
+  }
+  bytes.copy(to, bytes.size());
 }
 
 }  // namespace feedline

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
+
 namespace feedline {
 
 // Asks for the cache line at `address` as its only holder, which a line that another core has read
@@ -34,8 +36,10 @@ inline std::string_view ScatterIfLong(char* to, std::string_view bytes) {
   return {to, bytes.size()};
 }
 
-// Fetches as many bytes at `soon` meanwhile, which the processor could not foresee.
-void Gather(char* to, const char* from, size_t bytes, const char* soon);
+// These read from several places side by side, since one stream leaves most of a core's bandwidth
+// unused. The first copies `count` rows of `bytes` each, one after the other.
+void GatherRows(char* to, size_t count, size_t bytes, absl::FunctionRef<const char*(size_t)> row);
+void Gather(char* to, std::string_view bytes);
 
 }  // namespace feedline
 

@@ -29,13 +29,13 @@ StatusOr<TensorList> AsBytes(int64_t record_bytes, const Records& records) {
   FL_ASSIGN_OR_RETURN(Tensor bytes,
                       Tensor::Allocate(DT_UINT8, {records.values.dim(0), record_bytes}));
   const std::span<const std::string_view> views = records.views();
-  for (size_t row = 0; row < views.size(); ++row) {
-    if (std::ssize(views[row]) != record_bytes) {
-      return errors::DataLoss("a restored record has ", views[row].size(), " bytes");
+  for (const std::string_view record : views) {
+    if (std::ssize(record) != record_bytes) {
+      return errors::DataLoss("a restored record has ", record.size(), " bytes");
     }
-    Gather(bytes.mutable_data() + row * record_bytes, views[row].data(), record_bytes,
-           views[std::min(row + 2, views.size() - 1)].data());
   }
+  GatherRows(bytes.mutable_data(), views.size(), record_bytes,
+             [&](size_t row) { return views[row].data(); });
   return TensorList{std::move(bytes)};
 }
 
@@ -73,7 +73,8 @@ StatusOr<LoaderPtr> ReadFixedLength(LoaderOptions options, const FixedLengthLayo
        .open = FixedLengthOpener(layout),
        .has_ranges = true,
        .columns = {{"record", DT_UINT8, 0, {layout.record_bytes}}},
-       .decode = std::bind_front(AsBytes, layout.record_bytes)});
+       .decode = std::bind_front(AsBytes, layout.record_bytes),
+       .decode_in_parallel = false});
 }
 
 StatusOr<LoaderPtr> ReadFiles(LoaderOptions options) {

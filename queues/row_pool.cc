@@ -134,18 +134,20 @@ Status RowPool::Pack(std::span<const Tensor* const> components, bool stacked, in
     const RowSpan tile = TileAt(all, first);
     Prefetch<true>(TileAt(all, first + kTileRows), short_bytes_);
     for (const Column& column : inline_columns_) {
-      const char* from = components[column.component]->data() + first * column.bytes;
+      const Tensor& source = *components[column.component];
+      const size_t pitch = source.spaced() ? source.row_pitch() : column.bytes;
+      const char* from = source.data() + first * pitch;
       // One row by itself is most likely about to be taken out again.
       if (column.is_long() && count > 1) {
         for (Row* row : tile) {
-          Scatter(At(row, column.offset), std::exchange(from, from + column.bytes), column.bytes);
+          Scatter(At(row, column.offset), std::exchange(from, from + pitch), column.bytes);
         }
         FinishScattering();
         continue;
       }
-      WithSize(column.bytes, [tile, from, offset = column.offset](auto bytes) mutable {
+      WithSize(column.bytes, [tile, from, pitch, offset = column.offset](auto bytes) mutable {
         for (Row* row : tile)
-          std::memcpy(At(row, offset), std::exchange(from, from + bytes), bytes);
+          std::memcpy(At(row, offset), std::exchange(from, from + pitch), bytes);
       });
     }
   }
@@ -214,18 +216,17 @@ Status RowPool::UnpackInline(RowSpan rows, bool stacked, std::span<Tensor> compo
     const RowSpan tile = TileAt(rows, first);
     Prefetch(TileAt(rows, first + kTileRows), short_bytes_);
     for (const Column& column : inline_columns_) {
+      if (column.is_long()) continue;
       char* to = components[column.component].mutable_data() + first * column.bytes;
-      if (column.is_long()) {
-        for (size_t i = first; i < first + tile.size(); ++i, to += column.bytes) {
-          Row* const soon = rows[std::min(i + 2, rows.size() - 1)];
-          Gather(to, At(rows[i], column.offset), column.bytes, At(soon, column.offset));
-        }
-        continue;
-      }
       WithSize(column.bytes, [tile, to, offset = column.offset](auto bytes) mutable {
         for (Row* row : tile) std::memcpy(std::exchange(to, to + bytes), At(row, offset), bytes);
       });
     }
+  }
+  for (const Column& column : inline_columns_) {
+    if (!column.is_long()) continue;
+    GatherRows(components[column.component].mutable_data(), rows.size(), column.bytes,
+               [&](size_t i) { return At(rows[i], column.offset); });
   }
   if (string_columns_.empty() || rows.empty()) return OkStatus();
 

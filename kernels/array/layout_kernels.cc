@@ -184,7 +184,7 @@ Status Concat(const RowCall& call, int axis_input) {
 }  // namespace
 
 void RegisterLayoutKernels(KernelRegistry& kernels) {
-  AddRowWise(kernels, "Transpose", Transpose);
+  AddRowWise(kernels, "Transpose", Transpose, Rows::kMayBeSpaced);
   AddRowWise(kernels, "Reverse", Reverse);
   AddRowWise(kernels, "ReverseV2", ReverseV2);
   AddRowWise(kernels, "Tile", Tile);

@@ -8,13 +8,16 @@ namespace {
 
 class RowWiseKernel : public Kernel {
  public:
-  RowWiseKernel(const Node& node, std::function<Status(const RowCall&)> function)
-      : node_(node), function_(std::move(function)) {}
+  RowWiseKernel(const Node& node, std::function<Status(const RowCall&)> function, Rows first_input)
+      : node_(node), function_(std::move(function)), first_input_(first_input) {}
 
   Status Compute(KernelContext& context) const override {
     return function_(RowCall(node_, context, false));
   }
   bool has_batched_form() const override { return true; }
+  bool takes_spaced_rows(int input) const override {
+    return input == 0 && first_input_ == Rows::kMayBeSpaced;
+  }
   Status ComputeBatch(KernelContext& context) const override {
     return function_(RowCall(node_, context, true));
   }
@@ -22,6 +25,7 @@ class RowWiseKernel : public Kernel {
  private:
   const Node& node_;
   const std::function<Status(const RowCall&)> function_;
+  const Rows first_input_;
 };
 
 }  // namespace
@@ -117,10 +121,11 @@ Shape Splice(Dims dims, int axis, int count, Dims inserted) {
 }
 
 void AddRowWise(KernelRegistry& kernels, std::string_view op,
-                std::function<Status(const RowCall&)> function) {
-  kernels.Add(op, [function = std::move(function)](const Node& node) -> StatusOr<KernelPtr> {
-    return KernelPtr(new RowWiseKernel(node, function));
-  });
+                std::function<Status(const RowCall&)> function, Rows first_input) {
+  kernels.Add(
+      op, [function = std::move(function), first_input](const Node& node) -> StatusOr<KernelPtr> {
+        return KernelPtr(new RowWiseKernel(node, function, first_input));
+      });
 }
 
 }  // namespace feedline

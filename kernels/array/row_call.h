@@ -32,6 +32,9 @@ class Operand {
       : tensor_(&tensor),
         dims_(tensor.shape().dims().subspan(stacked ? 1 : 0)),
         count_(Product(dims_)),
+        row_stride_(!stacked          ? 0
+                    : tensor.spaced() ? tensor.row_pitch() / ElementSize(dtype())
+                                      : count_),
         stacked_(stacked) {}
 
   const Tensor& tensor() const { return *tensor_; }
@@ -45,7 +48,7 @@ class Operand {
   int64_t count() const { return count_; }
 
   // The elements from the start of one row to that of the next.
-  int64_t row_stride() const { return stacked_ ? count_ : 0; }
+  int64_t row_stride() const { return row_stride_; }
   template <typename T>
   const T* row(int64_t index) const {
     return reinterpret_cast<const T*>(tensor_->data()) + index * row_stride();
@@ -57,6 +60,7 @@ class Operand {
   const Tensor* tensor_;
   Dims dims_;
   int64_t count_;
+  int64_t row_stride_;
   bool stacked_;
 };
 
@@ -115,9 +119,12 @@ Status ExpectRank(const Operand& operand, int rank, std::string_view name);
 // `dims` with `count` of them from `axis` on replaced by `inserted`.
 Shape Splice(Dims dims, int axis, int count, Dims inserted = {});
 
+// Whether a function reads its first input only through row_stride(), windows and Forward.
+enum class Rows { kDense, kMayBeSpaced };
+
 // Registers `function` as the kernel of `op` and as its batched form.
 void AddRowWise(KernelRegistry& kernels, std::string_view op,
-                std::function<Status(const RowCall&)> function);
+                std::function<Status(const RowCall&)> function, Rows first_input = Rows::kDense);
 
 }  // namespace feedline
 

@@ -133,8 +133,8 @@ void RegisterArrayKernels(KernelRegistry& kernels) {
   AddRowWise(kernels, "ShapeN", ShapeOfEach);
   AddRowWise(kernels, "Size", Size);
   AddRowWise(kernels, "Rank", Rank);
-  AddRowWise(kernels, "Reshape", Reshape);
-  AddRowWise(kernels, "ExpandDims", ExpandDims);
+  AddRowWise(kernels, "Reshape", Reshape, Rows::kMayBeSpaced);
+  AddRowWise(kernels, "ExpandDims", ExpandDims, Rows::kMayBeSpaced);
   AddRowWise(kernels, "Squeeze", Squeeze);
   AddRowWise(kernels, "EnsureShape", EnsureShape);
   AddRowWise(kernels, "Bitcast", Bitcast);

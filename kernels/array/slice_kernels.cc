@@ -203,11 +203,11 @@ Status SplitV(const RowCall& call) {
 }  // namespace
 
 void RegisterSliceKernels(KernelRegistry& kernels) {
-  AddRowWise(kernels, "Slice", Slice);
-  AddRowWise(kernels, "StridedSlice", StridedSlice);
-  AddRowWise(kernels, "Unpack", Unpack);
+  AddRowWise(kernels, "Slice", Slice, Rows::kMayBeSpaced);
+  AddRowWise(kernels, "StridedSlice", StridedSlice, Rows::kMayBeSpaced);
+  AddRowWise(kernels, "Unpack", Unpack, Rows::kMayBeSpaced);
   AddRowWise(kernels, "Split", Split);
-  AddRowWise(kernels, "SplitV", SplitV);
+  AddRowWise(kernels, "SplitV", SplitV, Rows::kMayBeSpaced);
 }
 
 }  // namespace feedline

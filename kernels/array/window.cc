@@ -16,6 +16,16 @@ bool IsContiguous(const Window& window) {
   return true;
 }
 
+// Whether the window is a long run of numbers, and most of each row of a chunk.
+bool CanStayInPlace(const RowCall& call, const Operand& source, const Window& window) {
+  constexpr size_t kShortestRun = 256;
+  if (!call.context().may_space_rows() || !source.stacked() || call.rows() < 2) return false;
+  const size_t run = window.dims.num_elements() * ElementSize(source.dtype());
+  const size_t pitch = source.tensor().row_pitch();
+  return !IsIndirect(source.dtype()) && IsContiguous(window) && run >= kShortestRun &&
+         run > pitch / 2 && pitch <= UINT32_MAX;
+}
+
 Status IncompatibleShapes(std::span<const Operand> operands) {
   std::string shapes;
   for (const Operand& operand : operands) {
@@ -92,6 +102,11 @@ StatusOr<Tensor> ReadWindow(const RowCall& call, const Operand& source, const Wi
 
 Status EmitWindow(const RowCall& call, const Operand& source, const Window& window,
                   const Shape& row_shape, int output) {
+  if (CanStayInPlace(call, source, window)) {
+    call.context().set_output(
+        output, source.tensor().PartOfEachRow(window.offset, call.ResultShape(row_shape)));
+    return OkStatus();
+  }
   FL_ASSIGN_OR_RETURN(call.context().outputs()[output],
                       ReadWindow(call, source, window, row_shape));
   return OkStatus();

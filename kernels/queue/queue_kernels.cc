@@ -62,6 +62,7 @@ class EnqueueKernel : public Kernel {
   }
 
   bool has_batched_form() const override { return mode_ == EnqueueMode::kOne; }
+  bool takes_spaced_rows(int /*input*/) const override { return true; }
 
   Status ComputeBatch(KernelContext& context) const override {
     if (context.is_stacked(0)) return DeclineBatch();

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "feedline/io/scattered_copy.h"
 #include "feedline/python/native/module.h"
 #include "feedline/python/native/numpy_api.h"
 
@@ -36,8 +37,11 @@ py::object StringArray(const Tensor& tensor) {
   py::object array = NewArray(DT_STRING, tensor.shape());
   auto** slot = reinterpret_cast<PyObject**>(ArrayData(array));
   for (const std::string_view text : tensor.flat<std::string_view>()) {
-    *slot = PyBytes_FromStringAndSize(text.data(), std::ssize(text));
-    if (*slot++ == nullptr) throw py::error_already_set();
+    const bool is_long = text.size() >= kLongRowBytes;
+    PyObject* const bytes = *slot++ =
+        PyBytes_FromStringAndSize(is_long ? nullptr : text.data(), std::ssize(text));
+    if (bytes == nullptr) throw py::error_already_set();
+    if (is_long) Gather(PyBytes_AS_STRING(bytes), text);
   }
   return array;
 }

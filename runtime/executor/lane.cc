@@ -7,7 +7,7 @@ namespace feedline {
 namespace {
 
 // A chunk should fit in the second-level cache, and be short enough not to hold up a snapshot.
-constexpr double kChunkBytes = 384 << 10;
+constexpr double kChunkBytes = 512 << 10;
 constexpr double kChunkSeconds = 1e-3;
 constexpr int64_t kChunkGrowth = 4;
 constexpr int64_t kProfileEvery = 16;

@@ -40,7 +40,7 @@ void Step::BeginNext() {
   begun_ = instruction.kernel->BeginBatch(context);
 }
 
-// Stacks the inputs that are split, if it can.
+// Stacks the inputs that are split, and closes gaps between rows, if it has to and can.
 bool Step::CanBatch(const Instruction& instruction) {
   const auto all_rows_live = [this](int slot) {
     return forms_[slot] == kUniform && values_[slot].valid();
@@ -48,9 +48,19 @@ bool Step::CanBatch(const Instruction& instruction) {
   const auto is_whole = [this](int slot) {
     return forms_[slot] == kSplit ? TryToStack(slot) : values_[slot].valid();
   };
-  return instruction.kernel->has_batched_form() &&
-         std::ranges::all_of(instruction.controls, all_rows_live) &&
-         std::ranges::all_of(instruction.inputs, is_whole);
+  if (!instruction.kernel->has_batched_form() ||
+      !std::ranges::all_of(instruction.controls, all_rows_live) ||
+      !std::ranges::all_of(instruction.inputs, is_whole)) {
+    return false;
+  }
+  for (int input = 0; input < std::ssize(instruction.inputs); ++input) {
+    Tensor& value = values_[instruction.inputs[input]];
+    if (!value.spaced() || instruction.kernel->takes_spaced_rows(input)) continue;
+    StatusOr<Tensor> dense = value.Clone();
+    if (!dense.ok()) return false;
+    value = *std::move(dense);
+  }
+  return true;
 }
 
 KernelFrame Step::BatchFrameFor(int index) {
@@ -59,6 +69,7 @@ KernelFrame Step::BatchFrameFor(int index) {
   for (int slot : instruction.inputs) stacked_.push_back(forms_[slot] == kStacked ? 1 : 0);
   KernelFrame frame = FrameFor(index);
   frame.rows = index == plan_.source ? chunk_limit_ : rows_;
+  frame.may_space_rows = true;
   frame.may_block = may_block_;
   frame.stacked = stacked_.data();
   frame.split_outputs = splits_.data() + instruction.first_output;

@@ -44,6 +44,7 @@ struct KernelFrame {
   const uint8_t* stacked = nullptr;     // One for each input.
   TensorList* split_outputs = nullptr;  // One for each output.
   bool may_block = true;
+  bool may_space_rows = false;
 };
 
 // One call of a kernel. The inputs have the dtypes that the op's definition promises; their shapes
@@ -96,6 +97,8 @@ class KernelContext {
   // If false, an op that dequeues returns DeclineBatch() where it would wait for storage. It is
   // then called again on a thread that may.
   bool may_block() const { return frame_.may_block; }
+  // Internal: whether a stacked output may be Tensor::spaced().
+  bool may_space_rows() const { return frame_.may_space_rows; }
   // From an op that dequeues: how many rows it gave, from 1 to rows().
   void set_rows(int64_t rows) { frame_.rows = rows; }
 
@@ -123,6 +126,9 @@ class Kernel {
   // rows(), and parks only for the first. Its errors are final, as those of Compute are.
   virtual bool has_batched_form() const { return false; }
   virtual Status ComputeBatch(KernelContext& context) const;
+
+  // Internal: whether the batched form can take a Tensor::spaced() as that input.
+  virtual bool takes_spaced_rows(int /*input*/) const { return false; }
 
   // Internal. For an op with no outputs, while its step waits for its turn: does the part of
   // ComputeBatch that changes no resource, and returns the rest, which is then called in its place

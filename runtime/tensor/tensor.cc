@@ -109,14 +109,14 @@ size_t Tensor::PayloadBytes() const {
 }
 
 Tensor Tensor::Reshaped(Shape shape) const {
-  assert(shape.num_elements() == num_elements());
-  return {dtype_, std::move(shape), data_, buffer_};
+  assert(shape.num_elements() == num_elements() && (!spaced() || shape[0] == dim(0)));
+  return {dtype_, std::move(shape), data_, buffer_, row_gap_};
 }
 
 Tensor Tensor::Row(int64_t index) const {
   assert(0 <= index && index < dim(0));
   Shape shape = shape_.WithoutLeading();
-  char* data = data_ + index * shape.num_elements() * ElementSize(dtype_);
+  char* data = data_ + index * (shape.num_elements() * ElementSize(dtype_) + row_gap_);
   return {dtype_, std::move(shape), data, buffer_};
 }
 
@@ -124,9 +124,16 @@ Tensor Tensor::Rows(int64_t begin, int64_t end) const {
   assert(0 <= begin && begin <= end && end <= dim(0));
   Shape shape = shape_;
   shape[0] = begin;
-  char* data = data_ + shape.num_elements() * ElementSize(dtype_);
+  char* data = data_ + shape.num_elements() * ElementSize(dtype_) + begin * row_gap_;
   shape[0] = end - begin;
-  return {dtype_, std::move(shape), data, buffer_};
+  return {dtype_, std::move(shape), data, buffer_, end - begin > 1 ? row_gap_ : 0};
+}
+
+Tensor Tensor::PartOfEachRow(int64_t first, Shape shape) const {
+  assert(shape[0] == dim(0) && dim(0) > 1 && row_pitch() <= UINT32_MAX);
+  const size_t element = ElementSize(dtype_);
+  const size_t gap = row_pitch() - shape.num_elements() / dim(0) * element;
+  return {dtype_, std::move(shape), data_ + first * element, buffer_, static_cast<uint32_t>(gap)};
 }
 
 void Tensor::KeepAlive(const Tensor& source) {
@@ -149,7 +156,11 @@ Status Tensor::OwnStrings() {
 
 StatusOr<Tensor> Tensor::Clone() const {
   FL_ASSIGN_OR_RETURN(Tensor copy, Allocate(dtype_, shape_));
-  std::memcpy(copy.data_, data_, byte_size());
+  const int64_t pieces = spaced() ? dim(0) : 1;
+  const size_t piece = byte_size() / pieces;
+  for (int64_t i = 0; i < pieces; ++i) {
+    std::memcpy(copy.data_ + i * piece, data_ + i * (piece + row_gap_), piece);
+  }
   if (dtype_ == DT_STRING) {
     FL_RETURN_IF_ERROR(copy.OwnStrings());
   } else {

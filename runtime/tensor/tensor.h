@@ -80,7 +80,7 @@ class Tensor {
   // T must be the C++ type of dtype().
   template <typename T>
   std::span<const T> flat() const {
-    assert(kDataTypeOf<T> == dtype_);
+    assert(kDataTypeOf<T> == dtype_ && !spaced());
     return {reinterpret_cast<const T*>(data_), static_cast<size_t>(num_elements())};
   }
   template <typename T>
@@ -100,6 +100,15 @@ class Tensor {
   Tensor Row(int64_t index) const;
   Tensor Rows(int64_t begin, int64_t end) const;
 
+  // Internal. Within a fused step, a chunk of numbers may have gaps between its rows, which spares
+  // a slice its copy. Only kernels that ask for such tensors see them; Clone closes the gaps.
+  bool spaced() const { return row_gap_ != 0; }
+  // Internal: the bytes from the start of one row to that of the next. Requires a row.
+  size_t row_pitch() const { return byte_size() / dim(0) + row_gap_; }
+  // Internal: of each row, the elements from `first` on that fill a row of `shape`. A row has
+  // to be under 4 GiB.
+  Tensor PartOfEachRow(int64_t first, Shape shape) const;
+
   // While filling: holds what the strings or pointers copied from `source` point at. Does nothing
   // for numbers.
   void KeepAlive(const Tensor& source);
@@ -116,11 +125,16 @@ class Tensor {
   const BufferPtr& buffer() const { return buffer_; }
 
  private:
-  Tensor(DataType dtype, Shape shape, char* data, BufferPtr buffer)
-      : dtype_(dtype), shape_(std::move(shape)), data_(data), buffer_(std::move(buffer)) {}
+  Tensor(DataType dtype, Shape shape, char* data, BufferPtr buffer, uint32_t row_gap = 0)
+      : dtype_(dtype),
+        row_gap_(row_gap),
+        shape_(std::move(shape)),
+        data_(data),
+        buffer_(std::move(buffer)) {}
   static Tensor CopyOf(DataType dtype, Shape shape, const void* values);
 
   DataType dtype_ = DT_INVALID;
+  uint32_t row_gap_ = 0;  // In bytes.
   Shape shape_;
   char* data_ = nullptr;
   BufferPtr buffer_;

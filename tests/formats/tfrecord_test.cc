@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "feedline/io/byte_stream.h"
 #include "feedline/io/crc32c.h"
 #include "feedline/tests/formats/cursor_testing.h"
 
@@ -180,7 +181,7 @@ TEST_F(TfRecords, ALengthPastTheLimitIsRefusedUnread) {
   const Drained result = Read(bytes);
   EXPECT_EQ(result.records.size(), 1);
   EXPECT_TRUE(Fails(result.status, StatusCode::kResourceExhausted, {"record 1", "3000000"}));
-  EXPECT_LT(files_.bytes_read(), 400'000);
+  EXPECT_LT(files_.bytes_read(), 2 * ByteStream::kDefaultBufferBytes);
   EXPECT_TRUE(Fails(Read(bytes.substr(0, 2000)).status, StatusCode::kDataLoss, {"cut"}));
 }
 
@@ -197,10 +198,10 @@ TEST_F(TfRecords, LargeRecordsGetBuffersOfTheirOwn) {
   files_.Put("f", Frames(Strings(10, std::string(110'000, 'x'))));
   const CursorPtr cursor = Must(OpenRecords(files_, "f"));
   RecordBatch batch;
-  for (int i = 0; i < 10; ++i) {
+  for (size_t i = 0; i < 10; ++i) {
     batch.Clear();
     ASSERT_EQ(Must(cursor->Next(1, batch)), 1);
-    if (i < 2) continue;  // These came with the first read.
+    if (i < ByteStream::kDefaultBufferBytes / 110'000) continue;  // These came with the first read.
     EXPECT_LT(static_cast<const Buffer*>(batch.owners[0].get())->size(), 110'100);
   }
 }

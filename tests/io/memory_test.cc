@@ -17,14 +17,25 @@ TEST(ScatteredCopyTest, AgreesWithMemcpyAtEveryAlignment) {
     for (const size_t size : {0, 1, 63, 64, 65, 127, 128, 300}) {
       std::string expected(400, '.');
       std::string scattered = expected;
-      std::string gathered = expected;
       const char* const from = source.data() + shift % 7;
       std::memcpy(expected.data() + shift, from, size);
       Scatter(scattered.data() + shift, from, size);
       FinishScattering();
-      Gather(gathered.data() + shift, from, size, source.data());
       ASSERT_EQ(scattered, expected);
-      ASSERT_EQ(gathered, expected);
+    }
+  }
+}
+
+TEST(ScatteredCopyTest, GathersWhatMemcpyDoes) {
+  const std::string source = RandomBytes(110'000, 1);
+  for (const size_t size : {0, 1, 64, 3073, 32'767, 32'768, 33'023, 100'001}) {
+    for (size_t count = 0; count <= 9; ++count) {
+      const auto row = [&](size_t i) { return source.data() + i * 997; };
+      std::string expected;
+      for (size_t i = 0; i < count; ++i) expected.append(row(i), size);
+      std::string gathered(count * size + 1, '.');
+      GatherRows(gathered.data(), count, size, row);
+      ASSERT_TRUE(gathered == expected + '.') << count << " of " << size;
     }
   }
 }

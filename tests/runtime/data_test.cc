@@ -16,6 +16,17 @@ namespace {
 
 using enum StatusCode;
 
+TEST(SpacedRows, GiveTheirPartOfEachRowInEveryView) {
+  const Tensor whole = Tensor::Of<int32_t>({3, 4}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+  const Tensor part = whole.PartOfEachRow(1, {3, 2});
+  EXPECT_EQ(Must(part.Clone()), Tensor::Of<int32_t>({3, 2}, {1, 2, 5, 6, 9, 10}));
+  EXPECT_EQ(part.Row(2), Tensor::Vector<int32_t>({9, 10}));
+  EXPECT_EQ(part.Rows(1, 2), Tensor::Of<int32_t>({1, 2}, {5, 6}));
+  EXPECT_EQ(Must(part.Rows(1, 3).Reshaped({2, 2, 1}).Clone()),
+            Tensor::Of<int32_t>({2, 2, 1}, {5, 6, 9, 10}));
+  EXPECT_EQ(Must(part.PartOfEachRow(1, {3}).Clone()), Tensor::Vector<int32_t>({2, 6, 10}));
+}
+
 TEST(Tensor, ViewsShareElementsAndKeepStringsAlive) {
   Tensor row;
   {
