@@ -19,8 +19,8 @@ Step = Callable[[], int]
 CORES = len(os.sched_getaffinity(0))
 
 
-def open_loader(work: Workload, paths: list[str], epochs: int | None = None) -> Any:
-    options: Any = {"batch_size": work.batch, "shuffle": work.pool, "epochs": epochs}
+def open_loader(work: Workload, paths: list[str], epochs: int | None = None, **options: Any) -> Any:
+    options = {"batch_size": work.batch, "shuffle": work.pool, "epochs": epochs} | options
     if work.layout == "csv":
         return feedline.read_csv(paths, work.features, names=work.features, **options)
     if work.layout == "fixed":
@@ -39,6 +39,13 @@ def _rows(batch: Any) -> int:
 
 def loader(work: Workload, paths: list[str]) -> Step:
     batches = open_loader(work, paths)
+    return lambda: _rows(next(batches))
+
+
+def loader_of_a_share(work: Workload, paths: list[str]) -> Step:
+    share = len(paths) / len(work.paths)
+    threads = max(1, int(CORES * share))
+    batches = open_loader(work, paths, shuffle=int(work.pool * share), threads=threads)
     return lambda: _rows(next(batches))
 
 
@@ -214,6 +221,7 @@ def _dali_reads(work: Workload) -> bool:
 
 ENGINES = {
     "loader": Engine(loader, lambda work: True),
+    "loaders": Engine(loader_of_a_share, lambda work: True, True),
     "graph": Engine(graph, lambda work: not work.feature_lists),
     "tf.data": Engine(tf_data, lambda work: True, True),
     "DALI": Engine(dali, _dali_reads, True),

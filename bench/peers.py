@@ -20,6 +20,8 @@ from chart import draw, rounded
 from engines import CORES, ENGINES, export_graph
 from workloads import WORKLOADS
 
+_OURS = ["loader", "loaders", "graph"]
+_PEERS = [engine for engine in ENGINES if engine not in _OURS]
 _WARM_UP_SECONDS = 0.3  # Uses up what an engine has read ahead between its turns.
 
 
@@ -72,13 +74,13 @@ def measure(workload: str, engines: list[str], seconds: float, rounds: int) -> d
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
-    parser.add_argument("--peers", nargs="*", default=list(ENGINES)[2:], choices=list(ENGINES)[2:])
+    parser.add_argument("--peers", nargs="*", default=_PEERS, choices=_PEERS)
     parser.add_argument("--seconds", type=float, default=1.0)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--chart", type=Path)
     args = parser.parse_args()
 
-    engines = ["loader", "graph", *args.peers]
+    engines = [*_OURS, *args.peers]
     print(f"| Workload | {' | '.join(engines)} | Loader over the best peer |")
     print("|---" * (len(engines) + 2) + "|")
     results, leads = {}, []
@@ -92,7 +94,7 @@ def main() -> int:
             flush=True,
         )
     if args.chart:
-        args.chart.write_text(draw(results, ours=engines[:2]))
+        args.chart.write_text(draw(results, ours=_OURS))
     return int(min(leads, default=1) < 1)
 
 
