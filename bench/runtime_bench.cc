@@ -119,23 +119,25 @@ BENCHMARK(Contended)->Arg(1)->Arg(256)->Threads(2)->Threads(8)->UseRealTime();
 void LongRows(benchmark::State& state, bool plain) {
   constexpr size_t kRow = 3072;
   constexpr size_t kSlots = 40'000;
+  constexpr size_t kBatch = 64;
   std::vector<char> pool(kRow * kSlots, 1);
-  std::array<char, kRow> row{};
+  std::vector<char> batch(kRow * kBatch);
+  std::array<char*, kBatch> slots{};
   std::minstd_rand random(1);
   const auto any_slot = [&] { return pool.data() + random() % kSlots * kRow; };
-  const char* next = any_slot();
   for (auto _ : state) {
-    const char* const from = std::exchange(next, any_slot());
+    for (char*& slot : slots) slot = any_slot();
     if (plain) {
-      std::memcpy(row.data(), from, kRow);
-      std::memcpy(any_slot(), row.data(), kRow);
+      for (size_t i = 0; i < kBatch; ++i) std::memcpy(&batch[i * kRow], slots[i], kRow);
+      for (size_t i = 0; i < kBatch; ++i) std::memcpy(any_slot(), &batch[i * kRow], kRow);
     } else {
-      Gather(row.data(), from, kRow, next);
-      Scatter(any_slot(), row.data(), kRow);
+      GatherRows(batch.data(), kBatch, kRow, [&](size_t i) { return slots[i]; });
+      for (size_t i = 0; i < kBatch; ++i) Scatter(any_slot(), &batch[i * kRow], kRow);
+      FinishScattering();
     }
     benchmark::ClobberMemory();
   }
-  FinishScattering();
+  state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(kBatch));
 }
 BENCHMARK_CAPTURE(LongRows, scattered, false);
 BENCHMARK_CAPTURE(LongRows, memcpy, true);
