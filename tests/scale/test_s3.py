@@ -57,7 +57,7 @@ def test_a_shard_fetches_little_more_than_its_range(store, proxy):
 def test_a_graph_a_record_file_and_the_command_line(store, s3_options, tmp_path):
     (tmp_path / "graph").write_text(pipeline([URL], COUNT))
     graph = feedline.load_graph(tmp_path / "graph")
-    records = feedline.RecordFile(URL, s3_options)
+    records = feedline.RecordFile(URL, storage_options=s3_options)
     with feedline.Session(graph, storage_options=s3_options) as session:
         session.start_queue_runners()
         batch = session.run("batch:0")
