@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Opens, runs, snapshots and closes sessions for a long time, and fails if anything piles up.
+"""Opens, runs, snapshots and closes sessions for a long time, and fails on a hang or a leak.
 
     soak.py [--minutes M]
 
@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import faulthandler
 import random
 import sys
 import threading
@@ -24,6 +25,7 @@ import feedline
 FIXTURE = Path(__file__).resolve().parent.parent / "tests" / "fixtures" / "v1"
 FETCHES = [["out0:0", "out1:0", "out2:0"], ["out3:0"], ["out4:0"], ["out5:0"]]
 ALLOWED_GROWTH_MB = 8
+HUNG_AFTER_SECONDS = 60
 
 
 class Usage(NamedTuple):
@@ -77,6 +79,7 @@ def main() -> int:
         lasting.start_queue_runners()
         for tenth in range(1, 11):
             while time.monotonic() - began < minutes * 6 * tenth:
+                faulthandler.dump_traceback_later(HUNG_AFTER_SECONDS, exit=True)
                 with ThreadPoolExecutor(3) as pool:
                     list(pool.map(live_one_life, [graph] * 12, range(lives, lives + 12)))
                 lives += 12

@@ -231,7 +231,10 @@ void Lane::AdaptChunkSize(int64_t rows, size_t bytes, double seconds) {
 void Lane::Stop(Lock& lock) {
   if (std::exchange(stopped_, true)) return;
   stopped_at_ = Clock::now();
-  for (const std::unique_ptr<StepJob>& job : in_flight_) scheduler_.Wake(*job, lock);
+  for (const std::unique_ptr<StepJob>& job : in_flight_) {
+    job->brief = false;  // Giving up a read that was woken may open a file.
+    scheduler_.Wake(*job, lock);
+  }
 }
 
 const Job* Lane::newest_step() const {

@@ -58,6 +58,7 @@ Status Step::Feed(std::span<const Tensor> feeds) {
 }
 
 bool Step::Advance(int end) {
+  declined_ = false;
   const auto is_done = [this](int index) { return progress_[index] != Progress::kToDo; };
   for (int index = next_; index < end && rows_ > 0; ++index) {
     const Instruction& instruction = plan_.instructions[index];
@@ -137,6 +138,7 @@ void Step::ClearSlot(int slot) {
 
 void Step::ListBlockers(std::vector<Blocker>& blockers) const {
   blockers.clear();
+  if (declined_) return;
   for (const ParkingPlace& place : places_) {
     if (place.site.parked()) {
       blockers.push_back({place.site.wait->channel(), place.site.wait->wants_rows()});
@@ -153,8 +155,9 @@ void Step::GiveUp(const Status& reason) {
 }
 
 // An op that has been woken already runs once more, to let go of what it was given. It may park
-// anew.
+// anew, but not decline.
 void Step::DropWaits() {
+  may_block_ = true;
   for (int index = next_; index < std::ssize(progress_); ++index) {
     const Instruction& instruction = plan_.instructions[index];
     while (instruction.site >= 0 && !places_[instruction.site].Withdraw()) {

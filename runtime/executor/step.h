@@ -42,6 +42,8 @@ class ParkingPlace final : private Waker {
   bool StillWaiting() {
     return site.parked() && !woken_.exchange(false, std::memory_order_acquire);
   }
+  // Undoes that, for an op that has declined to run and left its Wait here.
+  void KeepWake() { woken_.store(site.parked(), std::memory_order_relaxed); }
   // False if it is too late, and the op has to be run again.
   bool Withdraw();
   // Withdraws or, if it is too late, forgets the result.
@@ -161,6 +163,7 @@ class Step {
 
   int64_t chunk_limit_ = 1;
   bool may_block_ = true;
+  bool declined_ = false;  // In the last Advance.
   int64_t rows_ = 1;
   size_t peak_bytes_ = 0;
   std::vector<Form> forms_;

@@ -85,7 +85,11 @@ bool Step::ExecuteBatched(int index) {
   const Status status =
       begun_ ? std::exchange(begun_, nullptr)() : instruction.kernel->ComputeBatch(context);
   if (status.ok() && frame.site->parked()) return true;
-  if (is_source && !may_block_ && status == DeclineBatch()) return true;
+  if (is_source && !may_block_ && status == DeclineBatch()) {
+    if (instruction.site >= 0) places_[instruction.site].KeepWake();
+    declined_ = true;
+    return true;
+  }
 
   for (int slot = instruction.first_output;
        slot < instruction.first_output + instruction.num_outputs; ++slot) {

@@ -1,8 +1,10 @@
 // The reader and file ops, through a session.
+#include <random>
 #include <set>
 #include <thread>
 #include "feedline/kernels/families.h"
 #include "feedline/ops/standard_ops.h"
+#include "feedline/runtime/executor/step.h"
 #include "feedline/runtime/graph/graph.h"
 #include "feedline/runtime/session.h"
 #include "feedline/tests/formats/cursor_testing.h"
@@ -55,6 +57,12 @@ class WatchedFiles final : public FileSystem {
   FileSystem& files_;
   const std::thread::id maker_ = std::this_thread::get_id();
 };
+
+// Ends a Run that hangs. With a timeout, the caller would do none of the runners' work.
+RunOptions Helping() {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  return {.interrupted = [end] { return std::chrono::steady_clock::now() > end; }};
+}
 
 class ReaderOps : public testing::Test {
  protected:
@@ -164,6 +172,138 @@ TEST_F(ReaderOps, ACallerThatHelpsReadsOnlyOpenLocalFiles) {
     for (const std::string& what : watched->touched) {
       EXPECT_TRUE(!options.timeout && (what == "local1" || what == "local2")) << what;
     }
+  }
+}
+
+TEST_F(ReaderOps, ShortFilesWhoseNamesTrickleInGiveEachRecordOnce) {
+  std::mt19937 random(1);
+  Strings names;
+  Strings expected;
+  for (int file = 0; file < 200; ++file) {
+    names.push_back(Cat(random() % 4 == 0 ? "remote" : "local", file));
+    Strings records(random() % 30);
+    for (std::string& record : records) record = expected.emplace_back(Cat(expected.size()));
+    files_->Put(names.back(), Frames(records));
+  }
+  std::ranges::sort(expected);
+  AddReader("TFRecordReaderV2", {}, names);
+  const DataTypeList strings{DT_STRING};
+  Add("few", "FIFOQueueV2", {}, {{"component_types", strings}, {"capacity", int64_t{1}}});
+  Add("name", "QueueDequeueV2", {"names"}, {{"component_types", strings}});
+  Add("pass", "QueueEnqueueV2", {"few", "name"}, {{"Tcomponents", strings}});
+  Add("rows", "FIFOQueueV2", {},
+      {{"component_types", strings},
+       {"shapes", PartialShapeList{Shape()}},
+       {"capacity", int64_t{100}}});
+  Add("own", "TFRecordReaderV2");
+  Strings puts;
+  for (const std::string reader : {"reader", "reader", "own"}) {
+    const std::string read = Add(Cat("read", puts.size()), "ReaderReadV2", {reader, "few"});
+    puts.push_back(Add(Cat("put", puts.size()), "QueueEnqueueV2", {"rows", read + ":1"},
+                       {{"Tcomponents", strings}}));
+  }
+  Add("get", "QueueDequeueUpToV2", {"rows", Constant(Tensor::Scalar<int32_t>(64))},
+      {{"component_types", strings}});
+  graph_->queue_runners = {{"few", {"pass"}}, {"rows", puts}};
+
+  const auto watched = std::make_shared<WatchedFiles>(*files_);
+  const auto open = [&] {
+    const auto threads = static_cast<int>(random() % 4);
+    return Must(Session::Create(graph_, kernels_, {.threads = threads, .file_system = watched}));
+  };
+  for (int round = 0; round < 10; ++round) {
+    session_ = open();
+    ASSERT_OK(Run({}, {"fill"}));
+    ASSERT_OK(session_->StartQueueRunners());
+    Strings found;
+    StatusOr<TensorList> rows;
+    while ((rows = session_->Run({}, {"get"}, {}, Helping())).ok()) {
+      for (const std::string_view row : (*rows)[0].flat<std::string_view>())
+        found.emplace_back(row);
+      if (random() % 16 != 0) continue;
+      const std::string snapshot = Must(session_->Snapshot());
+      session_ = open();
+      ASSERT_OK(session_->Restore(snapshot));
+      ASSERT_OK(session_->StartQueueRunners());
+    }
+    ASSERT_EQ(rows.status().code(), StatusCode::kOutOfRange) << rows.status();
+    std::ranges::sort(found);
+    ASSERT_TRUE(found == expected) << "round " << round;
+  }
+}
+
+// A runner whose reader waits for a name until "enqueue" is run.
+class LateNames : public ReaderOps {
+ protected:
+  static constexpr int32_t kRecords = 40;
+
+  LateNames() {
+    for (int i = 0; i < kRecords; ++i) records_.push_back(Cat("record ", i));
+    files_->Put("a", Frames(records_));
+    AddReader("TFRecordReaderV2", {}, {"a"});
+    const DataTypeList strings{DT_STRING};
+    Add("rows", "FIFOQueueV2", {},
+        {{"component_types", strings}, {"shapes", PartialShapeList{Shape()}}});
+    Add("put", "QueueEnqueueV2", {"rows", "read:1"}, {{"Tcomponents", strings}});
+    Add("get", "QueueDequeueManyV2", {"rows", Constant(Tensor::Scalar(kRecords))},
+        {{"component_types", strings}});
+    graph_->queue_runners.push_back({"rows", {"put"}});
+  }
+
+  std::shared_ptr<const Plan> Compile(const std::string& target, Plan::User user) {
+    return Must(CompilePlan(table_, Must(Request::Resolve(*graph_, {.targets = {target}})), user));
+  }
+
+  // A chunk that has waited for a name, been woken, and then declined on a caller's thread.
+  Step& DeclinedStep() {
+    plan_ = Compile("put", Plan::User::kRunner);
+    Step& step = step_.emplace(*plan_, environment_, host_, true, OkStatus);
+    step.TakeChunk(kRecords);
+    EXPECT_FALSE(step.Advance());
+    const std::shared_ptr<const Plan> enqueue = Compile("enqueue", Plan::User::kCaller);
+    EXPECT_TRUE(Step(*enqueue, environment_, host_, false, OkStatus).Advance());
+    step.AllowBlocking(false);
+    EXPECT_FALSE(step.Advance());
+    return step;
+  }
+
+  Strings records_;
+
+ private:
+  ResourceManager resources_;
+  const Environment environment_{&resources_, files_.get()};
+  NodeTable table_{*graph_, kernels_, environment_, false};
+  UnscheduledHost host_;
+  std::shared_ptr<const Plan> plan_;
+  std::optional<Step> step_;
+};
+
+TEST_F(LateNames, AReadThatDeclinesOnceWokenGoesOnOnAWorker) {
+  Step& step = DeclinedStep();
+  std::vector<Blocker> blockers;
+  step.ListBlockers(blockers);
+  EXPECT_TRUE(blockers.empty());
+  step.AllowBlocking(true);
+  EXPECT_TRUE(step.Advance());
+  EXPECT_EQ(step.rows(), kRecords);
+}
+
+TEST_F(LateNames, AReadThatDeclinesOnceWokenCanBeGivenUp) {
+  Step& step = DeclinedStep();
+  step.Reset();
+  std::vector<Blocker> blockers;
+  step.ListBlockers(blockers);
+  EXPECT_TRUE(blockers.empty());
+  EXPECT_FALSE(step.HasChangedState());
+}
+
+TEST_F(LateNames, ReachAReaderWhoseCallerHelps) {
+  const auto session = Must(Session::Create(graph_, kernels_, {.file_system = files_}));
+  ASSERT_OK(session->StartQueueRunners());
+  for (int round = 0; round < 300; ++round) {
+    const StatusOr<TensorList> rows = session->Run({}, {"get"}, {"enqueue"}, Helping());
+    ASSERT_OK(rows) << "round " << round;
+    ASSERT_TRUE((*rows)[0] == Tensor::Strings(records_));
   }
 }
 
