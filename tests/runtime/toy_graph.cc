@@ -9,6 +9,7 @@
 #include "feedline/ops/standard_ops.h"
 #include "feedline/runtime/kernel/resource_kernel.h"
 #include "feedline/runtime/resource/philox.h"
+#include "feedline/tests/support/helping_run.h"
 
 namespace feedline {
 namespace {
@@ -257,9 +258,7 @@ std::unique_ptr<Session> ToyGraph::Start(SessionOptions options, std::string_vie
 }
 
 StatusOr<Numbers> Fetch(Session& session, const std::string& name) {
-  // Not a timeout, with which the caller would do none of the runners' work.
-  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(10);
-  const RunOptions options{.interrupted = [=] { return std::chrono::steady_clock::now() > end; }};
+  const RunOptions options = HelpingFor(std::chrono::seconds(10));
   FL_ASSIGN_OR_RETURN(const TensorList fetched, session.Run({}, {name}, {}, options));
   return Numbers(fetched[0].flat<int64_t>().begin(), fetched[0].flat<int64_t>().end());
 }

@@ -8,12 +8,15 @@
 #include "feedline/runtime/graph/graph.h"
 #include "feedline/runtime/session.h"
 #include "feedline/tests/formats/cursor_testing.h"
+#include "feedline/tests/support/helping_run.h"
 
 namespace feedline {
 namespace {
 
 using std::literals::operator""s;
 using Attrs = std::vector<std::pair<std::string, AttrValue>>;
+
+constexpr std::chrono::seconds kPatience{20};
 
 // Notes which files the thread that made it has opened or read. Those that start with "local" pass
 // for files on a disk.
@@ -58,12 +61,6 @@ class WatchedFiles final : public FileSystem {
   const std::thread::id maker_ = std::this_thread::get_id();
 };
 
-// Ends a Run that hangs. With a timeout, the caller would do none of the runners' work.
-RunOptions Helping() {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(20);
-  return {.interrupted = [end] { return std::chrono::steady_clock::now() > end; }};
-}
-
 class ReaderOps : public testing::Test {
  protected:
   ReaderOps() {
@@ -91,8 +88,7 @@ class ReaderOps : public testing::Test {
   }
   StatusOr<TensorList> Run(Strings fetches, Strings targets = {}) {
     if (session_ == nullptr) session_ = NewSession();
-    return session_->Run({}, std::move(fetches), std::move(targets),
-                         {.timeout = std::chrono::seconds(20)});
+    return session_->Run({}, std::move(fetches), std::move(targets), {.timeout = kPatience});
   }
 
   // The nodes "reader", "names" and "read", and "fill", which enqueues `names` and closes the
@@ -105,6 +101,17 @@ class ReaderOps : public testing::Test {
         {{"Tcomponents", strings}});
     Add("fill", "QueueCloseV2", {"names", "^enqueue"});
     Add("read", "ReaderReadV2", {"reader", "names"});
+  }
+
+  // A runner, "put", for the values of "read", and "get", which takes a batch of them.
+  void AddBatchRunner(int32_t batch_size) {
+    const DataTypeList strings{DT_STRING};
+    Add("rows", "FIFOQueueV2", {},
+        {{"component_types", strings}, {"shapes", PartialShapeList{Shape()}}});
+    Add("put", "QueueEnqueueV2", {"rows", "read:1"}, {{"Tcomponents", strings}});
+    Add("get", "QueueDequeueManyV2", {"rows", Constant(Tensor::Scalar(batch_size))},
+        {{"component_types", strings}});
+    graph_->queue_runners.push_back({"rows", {"put"}});
   }
 
   KernelRegistry kernels_;
@@ -155,13 +162,7 @@ TEST_F(ReaderOps, ACallerThatHelpsReadsOnlyOpenLocalFiles) {
     expected.insert(expected.end(), records.begin(), records.end());
   }
   AddReader("TFRecordReaderV2", {}, names);
-  const DataTypeList strings{DT_STRING};
-  Add("rows", "FIFOQueueV2", {},
-      {{"component_types", strings}, {"shapes", PartialShapeList{Shape()}}});
-  Add("put", "QueueEnqueueV2", {"rows", "read:1"}, {{"Tcomponents", strings}});
-  Add("get", "QueueDequeueManyV2", {"rows", Constant(Tensor::Scalar<int32_t>(6000))},
-      {{"component_types", strings}});
-  graph_->queue_runners.push_back({"rows", {"put"}});
+  AddBatchRunner(6000);
 
   for (const RunOptions& options : {RunOptions(), RunOptions{.timeout = std::chrono::minutes(1)}}) {
     const auto watched = std::make_shared<WatchedFiles>(*files_);
@@ -217,7 +218,7 @@ TEST_F(ReaderOps, ShortFilesWhoseNamesTrickleInGiveEachRecordOnce) {
     ASSERT_OK(session_->StartQueueRunners());
     Strings found;
     StatusOr<TensorList> rows;
-    while ((rows = session_->Run({}, {"get"}, {}, Helping())).ok()) {
+    while ((rows = session_->Run({}, {"get"}, {}, HelpingFor(kPatience))).ok()) {
       for (const std::string_view row : (*rows)[0].flat<std::string_view>())
         found.emplace_back(row);
       if (random() % 16 != 0) continue;
@@ -241,13 +242,7 @@ class LateNames : public ReaderOps {
     for (int i = 0; i < kRecords; ++i) records_.push_back(Cat("record ", i));
     files_->Put("a", Frames(records_));
     AddReader("TFRecordReaderV2", {}, {"a"});
-    const DataTypeList strings{DT_STRING};
-    Add("rows", "FIFOQueueV2", {},
-        {{"component_types", strings}, {"shapes", PartialShapeList{Shape()}}});
-    Add("put", "QueueEnqueueV2", {"rows", "read:1"}, {{"Tcomponents", strings}});
-    Add("get", "QueueDequeueManyV2", {"rows", Constant(Tensor::Scalar(kRecords))},
-        {{"component_types", strings}});
-    graph_->queue_runners.push_back({"rows", {"put"}});
+    AddBatchRunner(kRecords);
   }
 
   std::shared_ptr<const Plan> Compile(const std::string& target, Plan::User user) {
@@ -301,7 +296,7 @@ TEST_F(LateNames, ReachAReaderWhoseCallerHelps) {
   const auto session = Must(Session::Create(graph_, kernels_, {.file_system = files_}));
   ASSERT_OK(session->StartQueueRunners());
   for (int round = 0; round < 300; ++round) {
-    const StatusOr<TensorList> rows = session->Run({}, {"get"}, {"enqueue"}, Helping());
+    const StatusOr<TensorList> rows = session->Run({}, {"get"}, {"enqueue"}, HelpingFor(kPatience));
     ASSERT_OK(rows) << "round " << round;
     ASSERT_TRUE((*rows)[0] == Tensor::Strings(records_));
   }
