@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
+#include "feedline/base/byte_vector.h"
 
 namespace feedline {
 namespace {
@@ -180,7 +178,6 @@ std::optional<std::string> Unescaped(std::string_view line, std::string_view fie
   return text;
 }
 
-#ifdef __x86_64__
 namespace {
 
 // One bit for each of 64 bytes.
@@ -189,18 +186,14 @@ struct BlockMasks {
   uint64_t awkward = 0;  // Quotes and line breaks.
 };
 
-[[gnu::always_inline]] inline BlockMasks Classify(const char* block, __m128i delimiter,
-                                                  __m128i quote) {
+[[gnu::always_inline]] inline BlockMasks Classify(const char* block, uint8_t delimiter,
+                                                  uint8_t quote) {
   BlockMasks masks;
 #pragma GCC unroll 4
   for (int at = 0; at < 64; at += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + at));
-    const __m128i breaks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')),
-                                        _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\r')));
-    const __m128i awkward = _mm_or_si128(breaks, _mm_cmpeq_epi8(bytes, quote));
-    masks.delimiters |= static_cast<uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, delimiter)))
-                        << at;
-    masks.awkward |= static_cast<uint64_t>(_mm_movemask_epi8(awkward)) << at;
+    const ByteVector bytes = LoadBytes(block + at);
+    masks.delimiters |= uint64_t{BitsOf(bytes == delimiter)} << at;
+    masks.awkward |= uint64_t{BitsOf((bytes == '\n') | (bytes == '\r') | (bytes == quote))} << at;
   }
   return masks;
 }
@@ -208,8 +201,8 @@ struct BlockMasks {
 // Calls `take` with each field until it returns false. False if the line is not plain.
 template <typename Take>
 bool ForEachPlainField(std::string_view line, const CsvDialect& dialect, const Take& take) {
-  const __m128i delimiter = _mm_set1_epi8(dialect.delimiter);
-  const __m128i quote = _mm_set1_epi8(dialect.quote.value_or('\n'));
+  const uint8_t delimiter = dialect.delimiter;
+  const uint8_t quote = dialect.quote.value_or('\n');
   const char* const end = line.data() + line.size();
   const char* start = line.data();
   for (const char* block = start; block < end; block += 64) {
@@ -246,11 +239,5 @@ bool SplitPlainFields(std::string_view line, const CsvDialect& dialect,
                                               : ForEachPlainField(line, dialect, take_selected);
   return plain && kept == fields.size();
 }
-#else
-bool SplitPlainFields(std::string_view /*line*/, const CsvDialect& /*dialect*/,
-                      std::span<std::string_view> /*fields*/) {
-  return false;
-}
-#endif
 
 }  // namespace feedline

@@ -10,9 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
+#include "feedline/base/byte_vector.h"
 
 namespace feedline {
 
@@ -26,45 +24,55 @@ bool ParseNumber(std::string_view text, double& value);
 
 inline constexpr size_t kShortNumberBytes = 16;
 
+// The number whose decimal digits these are, the first highest.
+[[gnu::always_inline]] inline uint64_t JoinDigits(ByteVector digits) {
+  // Both ways join neighbours into numbers of two, four and eight digits.
+#ifdef __x86_64__
+  auto joined = std::bit_cast<__m128i>(digits);
+  joined = _mm_srli_epi16(_mm_mullo_epi16(joined, _mm_set1_epi16(10 << 8 | 1)), 8);
+  joined = _mm_madd_epi16(joined, _mm_set1_epi32(1 << 16 | 100));
+  joined = _mm_madd_epi16(_mm_packs_epi32(joined, joined), _mm_set1_epi32(1 << 16 | 10000));
+  const auto halves = static_cast<uint64_t>(_mm_cvtsi128_si64(joined));
+  return (halves & UINT32_MAX) * 100'000'000 + (halves >> 32);
+#else
+  using Pairs = uint16_t __attribute__((vector_size(16)));
+  using Fours = uint32_t __attribute__((vector_size(16)));
+  const Pairs pairs = std::bit_cast<Pairs>(digits) * (10 << 8 | 1) >> 8;
+  const Fours fours = std::bit_cast<Fours>(pairs) * (100 << 16 | 1) >> 16;
+  return (fours[0] * 10'000 + fours[1]) * uint64_t{100'000'000} + (fours[2] * 10'000 + fours[3]);
+#endif
+}
+
 // The shortcut for a minus sign, if any, and up to kShortNumberBytes of digits and a point. It
 // branches on none of these. False for other text, which ParseNumber then has to judge. The text
 // must not be empty, and the kShortNumberBytes before it must be readable.
 template <typename T>
-[[gnu::always_inline]] inline bool ParseShortNumber([[maybe_unused]] std::string_view text,
-                                                    [[maybe_unused]] T& value) {
-#ifdef __x86_64__
+[[gnu::always_inline]] inline bool ParseShortNumber(std::string_view text, T& value) {
   const auto last_bytes = [](size_t count) {
     static constexpr std::array<uint64_t, 4> kRamp = {0, 0, UINT64_MAX, UINT64_MAX};
-    return _mm_loadu_si128(
-        reinterpret_cast<const __m128i*>(reinterpret_cast<const char*>(kRamp.data()) + count));
+    return LoadBytes(reinterpret_cast<const char*>(kRamp.data()) + count);
   };
   const uint64_t negative = text.front() == '-' ? 1 : 0;
   const size_t size = text.size() - negative;
   if (size - 1 >= kShortNumberBytes) return false;
 
   // The number at the end of a vector, after zeros.
-  const __m128i bytes = _mm_loadu_si128(
-      reinterpret_cast<const __m128i*>(text.data() + text.size() - kShortNumberBytes));
-  __m128i digits = _mm_and_si128(_mm_sub_epi8(bytes, _mm_set1_epi8('0')), last_bytes(size));
-  const uint32_t others = _mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(127 - 9)));
+  ByteVector digits =
+      (LoadBytes(text.data() + text.size() - kShortNumberBytes) - '0') & last_bytes(size);
+  const uint32_t others = BitsOf(digits <= 9) ^ 0xffff;
   [[maybe_unused]] int after_point = 0;  // The index of the byte after it, or 0 if there is none.
   if constexpr (std::is_integral_v<T>) {
     if (others != 0) return false;
   } else {
-    const uint32_t points = _mm_movemask_epi8(_mm_cmpeq_epi8(digits, _mm_set1_epi8('.' - '0')));
+    const uint32_t points = BitsOf(digits == static_cast<uint8_t>('.' - '0'));
     if (others != (points & -points) || (size == 1 && points != 0)) return false;
     after_point = 31 ^ std::countl_zero(points << 1 | 1);
-    const __m128i fraction = last_bytes(kShortNumberBytes - after_point);
-    digits = _mm_or_si128(_mm_and_si128(fraction, digits),
-                          _mm_andnot_si128(fraction, _mm_slli_si128(digits, 1)));
+    const ByteVector fraction = last_bytes(kShortNumberBytes - after_point);
+    const ByteVector moved_on = __builtin_shufflevector(ByteVector{}, digits, 15, 16, 17, 18, 19,
+                                                        20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
+    digits = (digits & fraction) | (moved_on & ~fraction);
   }
-
-  // Joins neighbours into numbers of two, four and eight digits.
-  __m128i joined = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
-  joined = _mm_madd_epi16(joined, _mm_set1_epi32(1 << 16 | 100));
-  joined = _mm_madd_epi16(_mm_packs_epi32(joined, joined), _mm_set1_epi32(1 << 16 | 10000));
-  const auto halves = static_cast<uint64_t>(_mm_cvtsi128_si64(joined));
-  const uint64_t magnitude = (halves & UINT32_MAX) * 100'000'000 + (halves >> 32);
+  const uint64_t magnitude = JoinDigits(digits);
 
   if constexpr (std::is_integral_v<T>) {
     if (magnitude > static_cast<uint64_t>(std::numeric_limits<T>::max())) return false;
@@ -82,9 +90,6 @@ template <typename T>
     value = static_cast<T>(std::bit_cast<double>(bits | negative << 63));
   }
   return true;
-#else
-  return false;
-#endif
 }
 
 }  // namespace feedline

@@ -6,8 +6,10 @@
 #include <cstring>
 #include <type_traits>
 
-#ifdef __x86_64__
+#if defined(__x86_64__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace feedline {
@@ -60,11 +62,21 @@ void ResampleAs(const PixelRows& in, const Taps& y, const Taps& x, Sample* out) 
   }
 }
 
-#ifdef __x86_64__
-
 constexpr int64_t kVectorBytes = 32;
 // Columns are blended in so many rows at once, which share the weights.
 constexpr int kBand = 4;
+
+// Rows with room after them: a group of taps is read as 16 bytes, and a pixel is written as 4.
+struct Band {
+  explicit Band(int64_t row_bytes) : pitch(row_bytes + kVectorBytes), bytes(kBand * pitch) {}
+  uint8_t* row(int64_t index) { return bytes.data() + index * pitch; }
+
+  const int64_t pitch;
+  std::vector<uint8_t> bytes;
+};
+
+#if defined(__x86_64__)
+#define FEEDLINE_RESAMPLES_IN_VECTORS __builtin_cpu_supports("avx2")
 
 [[gnu::target("avx2")]] inline __m256i TwoWeights(const int16_t* weights) {
   int32_t both = 0;
@@ -82,8 +94,8 @@ constexpr int kBand = 4;
 }
 
 // `bytes` is at least kVectorBytes. The last vector overlaps the one before.
-[[gnu::target("avx2")]] void BlendRowsAvx2(const PixelRows& in, const Taps& y, int64_t output,
-                                           int64_t bytes, uint8_t* out) {
+[[gnu::target("avx2")]] void BlendRowsInVectors(const PixelRows& in, const Taps& y, int64_t output,
+                                                int64_t bytes, uint8_t* out) {
   const int64_t pitch = in.row_bytes;
   const uint8_t* const top = in.first + y.starts[output] * pitch;
   const int16_t* const weights = y.weights_of(output);
@@ -129,16 +141,8 @@ constexpr int kBand = 4;
                              reinterpret_cast<const __m128i*>(upper));
 }
 
-// Rows with room after them: a group of taps is read as 16 bytes, and a pixel is written as 4.
-struct Band {
-  explicit Band(int64_t row_bytes) : pitch(row_bytes + kVectorBytes), bytes(kBand * pitch) {}
-  uint8_t* row(int64_t index) { return bytes.data() + index * pitch; }
-
-  const int64_t pitch;
-  std::vector<uint8_t> bytes;
-};
-
-[[gnu::target("avx2")]] void BlendColumnsAvx2(Band& in, const Taps& x, int channels, Band& out) {
+[[gnu::target("avx2")]] void BlendColumnsInVectors(Band& in, const Taps& x, int channels,
+                                                   Band& out) {
   const __m256i front = PairsOf(0, channels);
   const __m256i back = PairsOf(2, channels);
   const __m256i half = _mm256_set1_epi32(1 << (x.shift - 1));
@@ -174,23 +178,76 @@ struct Band {
   }
 }
 
-void ResampleAvx2(const PixelRows& in, const Taps& y, const Taps& x, uint8_t* out) {
+#elif defined(__aarch64__)
+#define FEEDLINE_RESAMPLES_IN_VECTORS true
+
+inline int16x8_t Widen(const uint8_t* bytes) {
+  return vreinterpretq_s16_u16(vmovl_u8(vld1_u8(bytes)));
+}
+
+inline uint8x8_t ShiftAndPack(int32x4_t low, int32x4_t high, int shift) {
+  return vqmovun_s16(vcombine_s16(vmovn_s32(low >> shift), vmovn_s32(high >> shift)));
+}
+
+// `bytes` is at least kVectorBytes. The last vector overlaps the one before.
+void BlendRowsInVectors(const PixelRows& in, const Taps& y, int64_t output, int64_t bytes,
+                        uint8_t* out) {
+  const uint8_t* const top = in.first + y.starts[output] * in.row_bytes;
+  const int16_t* const weights = y.weights_of(output);
+  const int32x4_t half = vdupq_n_s32(1 << (y.shift - 1));
+  for (int64_t next = 0; next < bytes; next += 16) {
+    const int64_t at = std::min(next, bytes - 16);
+    int32x4_t sums[] = {half, half, half, half};
+    for (int64_t tap = 0; tap < y.counts[output]; ++tap) {
+      const int16x8_t low = Widen(top + tap * in.row_bytes + at);
+      const int16x8_t high = Widen(top + tap * in.row_bytes + at + 8);
+      sums[0] = vmlal_n_s16(sums[0], vget_low_s16(low), weights[tap]);
+      sums[1] = vmlal_high_n_s16(sums[1], low, weights[tap]);
+      sums[2] = vmlal_n_s16(sums[2], vget_low_s16(high), weights[tap]);
+      sums[3] = vmlal_high_n_s16(sums[3], high, weights[tap]);
+    }
+    vst1q_u8(out + at, vcombine_u8(ShiftAndPack(sums[0], sums[1], y.shift),
+                                   ShiftAndPack(sums[2], sums[3], y.shift)));
+  }
+}
+
+void BlendColumnsInVectors(Band& in, const Taps& x, int channels, Band& out) {
+  const int32x4_t half = vdupq_n_s32(1 << (x.shift - 1));
+  for (int64_t output = 0; output < x.outputs(); ++output) {
+    const uint8_t* pixel = in.row(0) + int64_t{x.starts[output]} * channels;
+    int32x4_t sums[kBand] = {half, half, half, half};
+    for (int64_t tap = 0; tap < x.counts[output]; ++tap, pixel += channels) {
+      const int16_t weight = x.weights_of(output)[tap];
+      for (int row = 0; row < kBand; ++row) {
+        sums[row] = vmlal_n_s16(sums[row], vget_low_s16(Widen(pixel + row * in.pitch)), weight);
+      }
+    }
+    for (int row = 0; row < kBand; ++row) {
+      const uint8x8_t bytes = ShiftAndPack(sums[row], sums[row], x.shift);
+      std::memcpy(out.row(row) + output * channels, &bytes, 4);
+    }
+  }
+}
+
+#endif
+
+#ifdef FEEDLINE_RESAMPLES_IN_VECTORS
+void ResampleInVectors(const PixelRows& in, const Taps& y, const Taps& x, uint8_t* out) {
   const int64_t out_bytes = x.outputs() * in.channels;
   Band tall((x.needed + x.stride) * in.channels);
   Band done(out_bytes);
   for (int64_t top = 0; top < y.outputs(); top += kBand) {
     const int64_t rows = std::min<int64_t>(kBand, y.outputs() - top);
     for (int64_t row = 0; row < rows; ++row) {
-      BlendRowsAvx2(in, y, top + row, x.needed * in.channels, tall.row(row));
+      BlendRowsInVectors(in, y, top + row, x.needed * in.channels, tall.row(row));
     }
-    BlendColumnsAvx2(tall, x, in.channels, done);
+    BlendColumnsInVectors(tall, x, in.channels, done);
     for (int64_t row = 0; row < rows; ++row, out += out_bytes) {
       std::memcpy(out, done.row(row), out_bytes);
     }
   }
 }
-
-#endif  // __x86_64__
+#endif
 
 }  // namespace
 
@@ -251,9 +308,9 @@ void Resample(const PixelRows& in, const Taps& y, const Taps& x, uint8_t* out) {
     }
     return;
   }
-#ifdef __x86_64__
-  if (in.sample_bytes == 1 && bytes >= kVectorBytes && __builtin_cpu_supports("avx2")) {
-    return ResampleAvx2(in, y, x, out);
+#ifdef FEEDLINE_RESAMPLES_IN_VECTORS
+  if (in.sample_bytes == 1 && bytes >= kVectorBytes && FEEDLINE_RESAMPLES_IN_VECTORS) {
+    return ResampleInVectors(in, y, x, out);
   }
 #endif
   ResamplePlain(in, y, x, out);

@@ -28,11 +28,19 @@ void CopyPlane(Plane plane, char* to, const char* from) {
   }
 }
 
+// NEON has the shuffles that CopyChannels is compiled to, and SSE2 lacks them.
 #ifdef __x86_64__
-// Three planes become the channels of an image, or the reverse. SSE2 lacks the shuffles for it.
+#define FEEDLINE_WITH_SHUFFLES [[gnu::target("avx2")]]
+bool HasShuffles() { return __builtin_cpu_supports("avx2"); }
+#else
+#define FEEDLINE_WITH_SHUFFLES
+bool HasShuffles() { return true; }
+#endif
+
+// Three planes become the channels of an image, or the reverse.
 template <size_t kBlock, bool kInterleave>
-[[gnu::target("avx2")]] void CopyChannels(Plane plane, char* __restrict to,
-                                          const char* __restrict from) {
+FEEDLINE_WITH_SHUFFLES void CopyChannels(Plane plane, char* __restrict to,
+                                         const char* __restrict from) {
   const int64_t apart = plane.outer.strides[kInterleave ? kFrom : kTo];
   constexpr int64_t kSize = kBlock;
 #ifndef __clang__
@@ -47,12 +55,10 @@ template <size_t kBlock, bool kInterleave>
     }
   }
 }
-#endif
 
 template <size_t kBlock>
-PlaneFunction ChooseForChannels([[maybe_unused]] const Plane& plane) {
-#ifdef __x86_64__
-  if (plane.outer.size == 3 && __builtin_cpu_supports("avx2")) {
+PlaneFunction ChooseForChannels(const Plane& plane) {
+  if (plane.outer.size == 3 && HasShuffles()) {
     const auto is_packed = [&](int side, int other) {
       return plane.outer.strides[side] == kBlock && plane.inner.strides[side] == 3 * kBlock &&
              plane.inner.strides[other] == kBlock;
@@ -60,7 +66,6 @@ PlaneFunction ChooseForChannels([[maybe_unused]] const Plane& plane) {
     if (is_packed(kTo, kFrom)) return CopyChannels<kBlock, true>;
     if (is_packed(kFrom, kTo)) return CopyChannels<kBlock, false>;
   }
-#endif
   return CopyPlane<kBlock>;
 }
 

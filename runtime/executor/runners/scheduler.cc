@@ -135,8 +135,10 @@ bool Scheduler::Linger(unsigned& lingered_at, Lock& lock) {
   lock.unlock();
   const ScopedActivity activity(Activity::kIdle);
   while (!(changed() && lock.try_lock()) && Clock::now() < end) {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
 #endif
   }
   if (!lock) lock.lock();

@@ -98,9 +98,7 @@ TEST(CsvFieldsTest, TheShortcutAgreesOnAnyLine) {
     ASSERT_EQ(fields, Must(Split(line, count, dialect))) << line;
     ++taken;
   }
-#ifdef __x86_64__
   EXPECT_GT(taken, 5000);
-#endif
 }
 
 TEST(CsvLineParserTest, ReadsBackWhatWasWritten) {

@@ -75,9 +75,7 @@ TEST(NumbersTest, TheShortcutAgreesOnAnyShortText) {
     taken += ShortcutTakes<float>(text) + ShortcutTakes<double>(text) +
              ShortcutTakes<int32_t>(text) + ShortcutTakes<int64_t>(text);
   }
-#ifdef __x86_64__
   EXPECT_GT(taken, 50000);
-#endif
 }
 
 TEST(NumbersTest, TextNearTheMidpointOfTwoFloatsIsRoundedOnce) {
