@@ -4,8 +4,9 @@ from feedline import _fsspec, _native, errors
 from feedline._datasets import DatasetLoader, Sparse, from_tf_dataset, load_dataset, save_tf_dataset
 from feedline._features import Feature, Image
 from feedline._graph import Graph, load_graph
-from feedline._loader import DamageWarning, Loader, set_fetch_budget
+from feedline._loader import DamageWarning, Loader
 from feedline._native import OpaqueTensor, __version__
+from feedline._options import set_fetch_budget
 from feedline._ragged import Ragged
 from feedline._readers import (
     mix,

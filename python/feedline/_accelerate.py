@@ -8,13 +8,17 @@ from __future__ import annotations
 import functools
 import inspect
 import math
+import traceback
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from torch.utils.data import IterableDataset
+
 from feedline._imports import when_imported
 
 Shard = tuple[int, int]
+_MARK = "_feedline_sharded_by_accelerate"
 
 
 def _shard_of(given: dict[str, Any], state: Any) -> Shard:
@@ -26,6 +30,14 @@ def _shard_of(given: dict[str, Any], state: Any) -> Shard:
     return index // alike, (count or state.num_processes) // alike
 
 
+def shards_the_caller() -> bool:
+    """Whether the call comes from within a dataset whose batches Accelerate deals out."""
+    owners = (
+        frame.f_locals.get("self") for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    return any(isinstance(each, IterableDataset) and _MARK in vars(each) for each in owners)
+
+
 def leave_sharding_to(take_shard: Callable[[Any, Shard], bool]) -> None:
     """`take_shard(dataset, shard)` says whether a DataLoader's dataset will read just that."""
 
@@ -35,10 +47,14 @@ def leave_sharding_to(take_shard: Callable[[Any, Shard], bool]) -> None:
         @functools.wraps(original)
         def prepare_data_loader(*arguments: Any, **keywords: Any) -> Any:
             given = inspect.signature(original).bind(*arguments, **keywords).arguments
-            if take_shard(given["dataloader"].dataset, _shard_of(given, accelerate.PartialState())):
+            dataset = given["dataloader"].dataset
+            shard = _shard_of(given, accelerate.PartialState())
+            if take_shard(dataset, shard):
                 given |= {"num_processes": 1, "process_index": 0, "dispatch_batches": False}
                 given.pop("torch_device_mesh", None)
                 given.pop("split_batches", None)
+            elif shard[1] > 1 and isinstance(dataset, IterableDataset):
+                vars(dataset)[_MARK] = True  # An attribute reaches spawned workers too.
             return original(**given)
 
         accelerate.data_loader.prepare_data_loader = prepare_data_loader

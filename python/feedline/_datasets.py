@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from feedline import _native, errors
 from feedline._fsspec import storage_for
 from feedline._graph import Graph, load_graph
-from feedline._loader import Path
+from feedline._options import Path
 from feedline._ragged import nest_rows
 from feedline._session import Session
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from feedline import _native
 from feedline._fsspec import storage_for
-from feedline._loader import integer
 from feedline._native import Graph as Graph
+from feedline._options import integer
 
 
 def load_graph(

@@ -11,13 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from feedline import _native
 from feedline._features import TYPE_NUMBERS, Column, Features, Request, encode_name, to_requests
-from feedline._loader import (
+from feedline._loader import Loader, MappedLoader, arranger
+from feedline._options import (
     Files,
-    Loader,
-    MappedLoader,
     Options,
     Path,
-    arranger,
     integer,
     native_options,
     signed_seed,

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, SupportsIndex, overload
 
 from feedline import _native
-from feedline._loader import Files, native_options
+from feedline._options import Files, native_options
 from feedline.errors import CancelledError
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from feedline import _native
 from feedline._features import TYPE_NUMBERS, encode_name
-from feedline._loader import Path
+from feedline._options import Path
 from feedline.errors import FailedPreconditionError, InvalidArgumentError
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, overload
 from feedline import _native
 from feedline._fsspec import storage_for
 from feedline._graph import Graph
-from feedline._loader import thread_count
+from feedline._options import thread_count
 
 _Key = TypeVar("_Key")
 

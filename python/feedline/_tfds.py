@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from feedline._features import Features, Image, encode_name, image_options
 from feedline._flat_columns import FlatColumn, flat_columns, named_columns
-from feedline._loader import Loader, Options, Path, native_options
+from feedline._loader import Loader
+from feedline._options import Options, Path, native_options
 from feedline._ragged import Ragged, nest_rows
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from typing import Any
 from feedline import _native
 from feedline._features import Image, to_requests
 from feedline._fsspec import storage_for
-from feedline._loader import Loader, Path, thread_count
+from feedline._loader import Loader
+from feedline._options import Path, thread_count
 
 
 def writer_options(compression: str | None, features: Mapping[str, Any] | None) -> dict[str, Any]:

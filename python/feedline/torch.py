@@ -21,7 +21,8 @@ import torch.distributed
 import torch.utils.data
 
 from feedline import _accelerate, _native
-from feedline._loader import INDEXED_STATE_KEY, Files, Loader, integer, names_of
+from feedline._loader import INDEXED_STATE_KEY, Loader
+from feedline._options import Files, integer, names_of
 from feedline._ragged import Ragged
 from feedline._readers import read_examples
 from feedline._torch_loops import MOST_EPOCHS, Loops, in_worker, worker_place
@@ -134,6 +135,8 @@ class Dataset(torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg,
         self._loops.set_epoch(integer("epoch", epoch, 0, MOST_EPOCHS))
 
     def __iter__(self) -> Iterator[Any]:
+        if self._shard is None and _accelerate.shards_the_caller():
+            self._rank = 0, 1
         loops, (turn, workers) = self._loops, worker_place()
         before = self._own_loop()
         if before is not None and self._goes_on_from(before):

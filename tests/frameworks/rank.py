@@ -21,6 +21,14 @@ class Wrapper(torch.utils.data.IterableDataset):
         yield from self.parts[0]
 
 
+class Maker(torch.utils.data.IterableDataset):
+    def __init__(self, files):
+        self.files = files
+
+    def __iter__(self):
+        yield from feedline.torch.Dataset(self.files, batch_size=5, shuffle=True)
+
+
 def batches_of(loader):
     return [batch["id"].tolist() for batch in loader]
 
@@ -42,6 +50,10 @@ def with_accelerate(dataset):
     loops = [batches_of(plain), batches_of(plain), batches_of(wrapped)]
     assert len(plain) == len(loops[0]) and loops[0] != loops[1]
     gathered = [accelerator.gather_for_metrics(b["id"].tolist(), True) for b in plain]
+    assert sorted(itertools.chain(*gathered)) == list(range(250))
+
+    made_inside = accelerator.prepare(DataLoader(Maker(dataset._files), None))
+    gathered = accelerate.utils.gather_object(batches_of(made_inside))
     assert sorted(itertools.chain(*gathered)) == list(range(250))
 
     accelerator.dataloader_config.use_stateful_dataloader = True

@@ -15,7 +15,7 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.transforms.window import GlobalWindows
 
 from feedline import _native
-from feedline._loader import Path
+from feedline._options import Path
 from feedline._writable import parts_of
 from feedline._writing import finish, schema_path, writer_options
 from feedline.beam._storage import BeamStorage

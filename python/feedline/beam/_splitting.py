@@ -17,7 +17,8 @@ from apache_beam.metrics import Metrics
 from apache_beam.utils.shared import Shared
 
 from feedline import _native
-from feedline._loader import Loader, native_options
+from feedline._loader import Loader
+from feedline._options import native_options
 from feedline._readers import read_records
 from feedline.beam._storage import BeamStorage
 

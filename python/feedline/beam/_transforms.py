@@ -11,7 +11,8 @@ import apache_beam as beam
 from typing_extensions import Unpack
 
 from feedline._features import Features
-from feedline._loader import Files, Loader, Path, integer, native_options
+from feedline._loader import Loader
+from feedline._options import Files, Path, integer, native_options
 from feedline._readers import read_examples, read_records, read_sequence_examples
 from feedline._tables import to_arrow
 from feedline.beam._splitting import ReadBlocks, cut_file, list_files
