@@ -32,6 +32,24 @@ need_debian_packages() {
     die "Could not install these packages: ${missing[*]}"
 }
 
+# private_apt FOLDER deb|deb-src ARGUMENT...: runs apt-get on the system's mirrors of its own
+# distribution, with all its state in FOLDER. It needs no root and changes nothing outside.
+# APT_ARCHITECTURE asks for the packages of another kind of processor.
+private_apt() {
+  local state=$1 kind=$2 origin options
+  origin=$(. /etc/os-release && echo "${ID^}")
+  mkdir -p "$state"/{lists,archives}/partial "$state/parts"
+  touch "$state/status"
+  apt-get indextargets --no-release-info --format "$kind"' $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Created-By: Packages' | grep -iE "/$origin(-security)?/ " | sort -u >"$state/sources.list"
+  options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/parts"
+    -o "Dir::State::Lists=$state/lists" -o "Dir::State::Status=$state/status" -o "Dir::Cache=$state"
+    -o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)"
+    -o "APT::Architecture=${APT_ARCHITECTURE:-$(dpkg --print-architecture)}"
+    -o "APT::Architectures=${APT_ARCHITECTURE:-$(dpkg --print-architecture)}")
+  apt-get "${options[@]}" update && apt-get "${options[@]}" "${@:3}"
+}
+
 # need_conda_package SPEC PREFIX PROGRAM [SPEC...]: makes PREFIX/bin/PROGRAM from conda-forge.
 need_conda_package() {
   local spec=$1 prefix=$2 program=$3 conda log

@@ -6,6 +6,7 @@ import textwrap
 
 import feedline
 import pytest
+from feedline import _native
 from support import const, fifo, pipeline
 
 PRELUDE = """
@@ -117,17 +118,13 @@ def test_a_forked_child_is_told_to_make_its_own_session(output_of, shards):
     assert words == ["record-000000", "True", "record-000000", "0", "record-000001"]
 
 
-@pytest.mark.skipif("site-packages" not in feedline.__file__, reason="only a wheel has copies")
-def test_the_wheels_protobuf_has_names_of_its_own(output_of):
-    script = """
-        import ctypes
-        names = {line.split()[-1] for line in open("/proc/self/maps") if "libprotobuf" in line}
-        print([os.path.basename(os.path.dirname(name)) for name in names])
-        ours = ctypes.CDLL(names.pop())
-        shutdown = "_ZN6google8protobuf23ShutdownProtobufLibraryEv"
-        table = "descriptor_table_google_2fprotobuf_2fany_2eproto"
-        for name in (shutdown, table):
-            print(hasattr(ours, name), hasattr(ours, name.replace("google", "hNogle")))
-    """
-    lines = output_of(fifo("q", "int32"), script).splitlines()
-    assert lines == ["['feedline.libs']", "False True", "False True"]
+@pytest.mark.skipif("site-packages" not in feedline.__file__, reason="only pip links them in")
+def test_no_other_protobuf_or_re2_in_the_process_can_take_the_place_of_ours():
+    def names(*options):
+        command = ["nm", "--dynamic", "--demangle", "--just-symbols", *options, _native.__file__]
+        return subprocess.check_output(command, text=True).splitlines()
+
+    assert names("--defined-only") == ["PyInit__native"]
+    needed = names("--undefined-only")
+    assert any("absl::" in name for name in needed)
+    assert [name for name in needed if "google::protobuf" in name or "re2::" in name] == []

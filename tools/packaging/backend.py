@@ -14,7 +14,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from bundle import bundle_libraries
+from licences import copy_licences
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -72,8 +72,11 @@ def _build_package(output_base: Path, destination: Path) -> None:
     Whatever another build has compiled comes from the shared disk cache.
     """
     bazel = ["bash", str(ROOT / "bazelw"), "--batch", f"--output_base={output_base}"]
+    archives = subprocess.check_output(["bash", ROOT / "tools/packaging/static_libraries"]).strip()
+    # The linker looks there first, and so takes those archives in place of the shared libraries.
+    options = [f"--linkopt=-L{os.fsdecode(archives)}", "--experimental_convenience_symlinks=ignore"]
     subprocess.run(
-        [*bazel, "build", "--experimental_convenience_symlinks=ignore", "//python:package"],
+        [*bazel, "build", *options, "//python:package"],
         cwd=ROOT,
         env={**os.environ, "FEEDLINE_PYTHON": sys.executable},
         stdin=subprocess.DEVNULL,
@@ -108,24 +111,35 @@ def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: A
     return DIST_INFO
 
 
+def get_requires_for_build_wheel(config_settings: Any = None) -> list[str]:
+    return ["auditwheel>=6.4,<6.7"]  # Later ones refuse Debian 12's patchelf.
+
+
 def build_wheel(
     wheel_directory: str, config_settings: Any = None, metadata_directory: str | None = None
 ) -> str:
-    name = f"{RELEASE}-{_tag()}.whl"
+    """auditwheel adds copies of the shared libraries, and gives the manylinux tag that fits."""
     with tempfile.TemporaryDirectory(prefix="feedline-wheel-") as scratch:
-        contents = Path(scratch, "contents")
+        contents, repaired = Path(scratch, "contents"), Path(scratch, "repaired")
         _build_package(Path(scratch, "bazel"), contents / "feedline")
         _write_dist_info(contents)
         extension = contents / "feedline" / "_native.so"
-        bundle_libraries(extension, contents / "feedline.libs", contents / DIST_INFO / "licenses")
-        _write_wheel(contents, Path(wheel_directory, name))
-    return name
+        copy_licences(extension, contents / DIST_INFO / "licenses")
+        subprocess.run(["strip", "--strip-unneeded", extension], check=True)
+        bare = Path(scratch, f"{RELEASE}-{_tag()}.whl")
+        _write_wheel(contents, bare)
+        subprocess.run(
+            [sys.executable, "-m", "auditwheel", "repair", "-w", repaired, bare], check=True
+        )
+        (wheel,) = repaired.iterdir()
+        shutil.copyfile(wheel, Path(wheel_directory, wheel.name))
+    return wheel.name
 
 
 def build_editable(
     wheel_directory: str, config_settings: Any = None, metadata_directory: str | None = None
 ) -> str:
-    """The extension goes beside the Python sources, and uses the system's libraries."""
+    """The extension goes beside the Python sources, and uses the system's shared libraries."""
     name = f"{RELEASE}-{_tag()}.whl"
     with tempfile.TemporaryDirectory(prefix="feedline-wheel-") as scratch:
         built, contents = Path(scratch, "built"), Path(scratch, "contents")
