@@ -1,6 +1,10 @@
 #include "feedline/base/crc32c.h"
 
+#ifdef FEEDLINE_WITHOUT_ISAL
+#include <crc32c/crc32c.h>
+#else
 #include <isa-l/crc.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -24,6 +28,9 @@ constexpr std::array<uint32_t, 256> MakeTable() {
 uint32_t Crc32c(std::string_view bytes) { return ExtendCrc32c(0, bytes); }
 
 uint32_t ExtendCrc32c(uint32_t crc, std::string_view bytes) {
+#ifdef FEEDLINE_WITHOUT_ISAL
+  return crc32c::Extend(crc, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+#else
   constexpr size_t kMaxPiece = size_t{1} << 30;  // ISA-L takes the length as an int.
   crc = ~crc;
   while (!bytes.empty()) {
@@ -33,6 +40,7 @@ uint32_t ExtendCrc32c(uint32_t crc, std::string_view bytes) {
     bytes.remove_prefix(piece);
   }
   return ~crc;
+#endif
 }
 
 uint32_t PortableCrc32c(std::string_view bytes) {

@@ -12,8 +12,9 @@ namespace feedline {
 // Calls `job` on the workers for each number below `count`, in ascending order, and returns the
 // error of the lowest that fails. Jobs after that one are interrupted. `while_waiting` is called on
 // this thread now and then. Its error, or that of ScopedInterruption, interrupts them all.
-Status ForEach(WorkerPool& workers, size_t count, absl::FunctionRef<Status(size_t)> job,
-               absl::FunctionRef<Status()> while_waiting);
+Status ForEach(
+    WorkerPool& workers, size_t count, absl::FunctionRef<Status(size_t)> job,
+    absl::FunctionRef<Status()> while_waiting = [] { return OkStatus(); });
 
 }  // namespace feedline
 

@@ -134,7 +134,7 @@ void Gunzip(benchmark::State& state, InflateEngine engine) {
   }
   state.SetBytesProcessed(total);
 }
-BENCHMARK_CAPTURE(Gunzip, isal, InflateEngine::kIsal);
+BENCHMARK_CAPTURE(Gunzip, isal, InflateEngine::kFastest);
 BENCHMARK_CAPTURE(Gunzip, zlib, InflateEngine::kZlib);
 
 }  // namespace

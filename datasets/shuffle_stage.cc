@@ -1,10 +1,9 @@
 // ShuffleDataset, with TensorFlow's order for the same seeds.
 #include <limits>
-#include <mutex>
 #include <ranges>
 
-#include "feedline/base/out_of_memory.h"
 #include "feedline/datasets/stages.h"
+#include "feedline/io/memory/slot_pool.h"
 #include "feedline/runtime/resource/philox.h"
 
 namespace feedline::datasets {
@@ -28,7 +27,7 @@ class ShuffleStage : public Stage {
 
   // The buffer is filled before each draw, so every draw after the first takes one more element.
   StatusOr<bool> NextChunk(int64_t most, Chunk& chunk) override {
-    drawn_.clear();
+    Release(drawn_);
     if (buffer_.size() >= capacity_) Draw();
     while (drawn_.empty()) {
       const auto room =
@@ -38,8 +37,9 @@ class ShuffleStage : public Stage {
                           input().NextChunk(std::min(room + most - 1, kChunkRows), more));
       if (!found && buffer_.empty()) return false;
       while (!found && !buffer_.empty() && std::ssize(drawn_) < most) Draw();
-      for (int64_t row = 0; found && row < more.rows; ++row) {
-        FL_RETURN_IF_ERROR(Hold(more, row));
+      const std::span<Slot* const> slots = slots_.Take(found ? more.rows : 0);
+      for (int64_t row = 0; row < std::ssize(slots); ++row) {
+        FL_RETURN_IF_ERROR(Hold(more, row, slots[row]));
         if (buffer_.size() == capacity_) Draw();
       }
     }
@@ -59,37 +59,11 @@ class ShuffleStage : public Stage {
     Origin origin;
   };
 
-  using Slots = std::vector<std::unique_ptr<Slot>>;
-
-  // Slots of text that have been used, and are kept for their capacity.
-  struct Returned {
-    std::mutex mutex;
-    Slots slots;
-  };
-
-  // The owner of a chunk's strings, which are read where they lie.
-  struct Lent {
-    ~Lent() {
-      const std::lock_guard lock(returned->mutex);
-      CatchOutOfMemory([&] {
-        std::ranges::move(slots, std::back_inserter(returned->slots));
-        return OkStatus();
-      }).IgnoreError();
-    }
-
-    std::shared_ptr<Returned> returned;
-    Slots slots;
-  };
-
-  std::unique_ptr<Slot> SpareSlot() {
-    if (spare_.empty()) {
-      const std::lock_guard lock(returned_->mutex);
-      spare_.swap(returned_->slots);
-    }
-    if (spare_.empty()) return std::make_unique<Slot>();
-    std::unique_ptr<Slot> slot = std::move(spare_.back());
-    spare_.pop_back();
-    return slot;
+  // Only the text is worth keeping in a slot that is not in use.
+  void Release(std::vector<Slot*>& slots) {
+    for (Slot* slot : slots) slot->element.clear();
+    slots_.GiveBack(slots);
+    slots.clear();
   }
 
   static std::optional<std::string_view> AsText(const Chunk& chunk, int64_t row) {
@@ -104,8 +78,7 @@ class ShuffleStage : public Stage {
     return text.size() <= kLongestCopiedStrings ? std::optional(text) : std::nullopt;
   }
 
-  Status Hold(const Chunk& chunk, int64_t row) {
-    std::unique_ptr<Slot> slot = SpareSlot();
+  Status Hold(const Chunk& chunk, int64_t row, Slot* slot) {
     slot->origin = chunk.origin(row);
     if (const std::optional<std::string_view> text = AsText(chunk, row)) {
       slot->text = *text;
@@ -119,14 +92,14 @@ class ShuffleStage : public Stage {
       if (!pins_more) continue;
       FL_ASSIGN_OR_RETURN(component, component.Clone());
     }
-    buffer_.push_back(std::move(slot));
+    buffer_.push_back(slot);
     return OkStatus();
   }
 
   void Draw() {
-    std::unique_ptr<Slot>& chosen = buffer_[random_.NextUint32() % buffer_.size()];
-    drawn_.push_back(std::move(chosen));
-    if (&chosen != &buffer_.front()) chosen = std::move(buffer_.front());
+    Slot*& chosen = buffer_[random_.NextUint32() % buffer_.size()];
+    drawn_.push_back(chosen);
+    chosen = buffer_.front();
     buffer_.pop_front();
   }
 
@@ -134,10 +107,10 @@ class ShuffleStage : public Stage {
     const int64_t rows = std::ssize(drawn_);
     std::vector<Origin> origins(rows);
     std::ranges::transform(drawn_, origins.begin(), &Slot::origin);
-    if (std::ranges::any_of(drawn_, [](const auto& slot) { return !slot->element.empty(); })) {
+    if (std::ranges::any_of(drawn_, [](const Slot* slot) { return !slot->element.empty(); })) {
       Gathered elements;
-      for (const auto& slot : drawn_) elements.Add(Chunk::Of(slot->Element()));
-      drawn_.clear();
+      for (const Slot* slot : drawn_) elements.Add(Chunk::Of(slot->Element()));
+      Release(drawn_);
       FL_ASSIGN_OR_RETURN(Chunk chunk, elements.Take());
       chunk.origins = std::move(origins);
       return chunk;
@@ -145,17 +118,16 @@ class ShuffleStage : public Stage {
     Tensor texts(DT_STRING, {rows});
     std::ranges::copy(drawn_ | std::views::transform(&Slot::text),
                       texts.mutable_flat<std::string_view>().begin());
-    const auto lent = std::make_shared<Lent>();
-    lent->returned = returned_;
-    lent->slots.swap(drawn_);
-    texts.KeepAlive(lent);
+    texts.KeepAlive(slots_.Lease(std::exchange(drawn_, {})));
     return Chunk{rows, {ChunkValue::Stacked(std::move(texts))}, std::move(origins)};
   }
 
   Philox GeneratorForPass() { return reshuffle_ ? seeds_.Spawn() : seeds_; }
 
   void RewindOwn() override {
+    drawn_.insert(drawn_.end(), buffer_.begin(), buffer_.end());
     buffer_.clear();
+    Release(drawn_);
     random_ = GeneratorForPass();
   }
 
@@ -163,7 +135,7 @@ class ShuffleStage : public Stage {
     state.SetChild("seeds", seeds_.Save());
     state.SetChild("random", random_.Save());
     std::deque<TensorList> elements;
-    for (const auto& slot : buffer_) elements.push_back(slot->Element());
+    for (const Slot* slot : buffer_) elements.push_back(slot->Element());
     SaveElements(elements, state);
     return OkStatus();
   }
@@ -174,7 +146,9 @@ class ShuffleStage : public Stage {
     FL_ASSIGN_OR_RETURN(const State* random, state.GetChild("random"));
     FL_ASSIGN_OR_RETURN(random_, Philox::Restore(*random));
     FL_ASSIGN_OR_RETURN(std::deque<TensorList> elements, RestoreElements(state, spec()));
-    for (TensorList& element : elements) FL_RETURN_IF_ERROR(Hold(Chunk::Of(std::move(element)), 0));
+    for (TensorList& element : elements) {
+      FL_RETURN_IF_ERROR(Hold(Chunk::Of(std::move(element)), 0, slots_.Take(1)[0]));
+    }
     return OkStatus();
   }
 
@@ -182,10 +156,9 @@ class ShuffleStage : public Stage {
   const bool reshuffle_;
   Philox seeds_;
   Philox random_;
-  std::deque<std::unique_ptr<Slot>> buffer_;
-  Slots drawn_;
-  Slots spare_;
-  const std::shared_ptr<Returned> returned_ = std::make_shared<Returned>();
+  SlotPool<Slot> slots_;
+  std::deque<Slot*> buffer_;
+  std::vector<Slot*> drawn_;
 };
 
 }  // namespace

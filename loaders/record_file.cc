@@ -14,22 +14,23 @@
 #include "feedline/loaders/order/index_files.h"
 
 namespace feedline {
+
+// A record that has a number, but that the index has left out.
+struct LeftOutRecord {
+  int64_t number;
+  Status cause;
+};
+
 namespace {
 
 using loaders::FetchedRecords;
 using loaders::Index;
 using loaders::IndexPtr;
 
-// A record that has a number, but that the index has left out.
-struct BadRecord {
-  int64_t number;
-  Status cause;
-};
-
 // Fails unless each damaged range is one frame, for only then are the later numbers certain.
-StatusOr<std::vector<BadRecord>> FindBadRecords(const Index& index) {
+StatusOr<std::vector<LeftOutRecord>> FindBadRecords(const Index& index) {
   const LoaderOptions& options = index.stored().options();
-  std::vector<BadRecord> bad;
+  std::vector<LeftOutRecord> bad;
   for (int64_t file = 0; file < std::ssize(options.files); ++file) {
     const loaders::indexing::Summary& summary = index.stored().summary(file);
     for (const auto& listed : summary.damage) {
@@ -50,10 +51,12 @@ StatusOr<std::vector<BadRecord>> FindBadRecords(const Index& index) {
   return bad;
 }
 
+}  // namespace
+
 // What one process reads with.
-class Reading {
+class RecordReading {
  public:
-  explicit Reading(IndexPtr index) : index_(std::move(index)), fetcher_(index_) {}
+  explicit RecordReading(IndexPtr index) : index_(std::move(index)), fetcher_(index_) {}
 
   const Index& index() const { return *index_; }
   bool is_inherited() const { return process_ != getpid(); }
@@ -106,16 +109,14 @@ class Reading {
   FetchedRecords ahead_;
 };
 
-}  // namespace
-
 class RecordFile::State {
  public:
-  State(std::shared_ptr<FileSystem> files, const IndexPtr& index, std::vector<BadRecord> bad)
+  State(std::shared_ptr<FileSystem> files, const IndexPtr& index, std::vector<LeftOutRecord> bad)
       : files_(std::move(files)),
         paths_(index->stored().options().files),
         size_(index->records() + std::ssize(bad)),
         bad_(std::move(bad)),
-        reading_(new Reading(index)) {}
+        reading_(new RecordReading(index)) {}
 
   // A parent's threads may have held its locks, so a child neither uses nor destroys what it has
   // inherited.
@@ -123,12 +124,12 @@ class RecordFile::State {
     if (!reading_.load()->is_inherited()) delete reading_;
   }
 
-  Reading& reading() {
-    Reading* now = reading_;
+  RecordReading& reading() {
+    RecordReading* now = reading_;
     if (!now->is_inherited()) return *now;
     const LoaderOptions& options = now->index().stored().options();
     auto own =
-        std::make_unique<Reading>(now->index().With(Fetcher(files_, {.warn = options.warn})));
+        std::make_unique<RecordReading>(now->index().With(Fetcher(files_, {.warn = options.warn})));
     return reading_.compare_exchange_strong(now, own.get()) ? *own.release() : *now;
   }
 
@@ -142,7 +143,7 @@ class RecordFile::State {
           paths_.size() == 1 ? Cat(Quote(paths_[0]), " has ") : "the files have ", size_,
           " records, and no record ", number);
     }
-    const auto next = std::ranges::lower_bound(bad_, number, {}, &BadRecord::number);
+    const auto next = std::ranges::lower_bound(bad_, number, {}, &LeftOutRecord::number);
     if (next != bad_.end() && next->number == number) return next->cause;
     return number - (next - bad_.begin());
   }
@@ -151,8 +152,8 @@ class RecordFile::State {
   const std::shared_ptr<FileSystem> files_;
   const std::vector<std::string> paths_;
   const int64_t size_;
-  const std::vector<BadRecord> bad_;
-  std::atomic<Reading*> reading_;
+  const std::vector<LeftOutRecord> bad_;
+  std::atomic<RecordReading*> reading_;
 };
 
 RecordFile::RecordFile(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -173,7 +174,7 @@ StatusOr<RecordFile> RecordFile::Open(LoaderOptions options) {
     FL_ASSIGN_OR_RETURN(const IndexPtr index,
                         Index::Open(options, {.records = TfRecordFormat()},
                                     {.hold_pipes = true, .warn_of_damage = !raises}));
-    std::vector<BadRecord> bad;
+    std::vector<LeftOutRecord> bad;
     if (raises) {
       FL_ASSIGN_OR_RETURN(bad, FindBadRecords(*index));
     }

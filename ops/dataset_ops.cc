@@ -1,13 +1,11 @@
 #include "feedline/ops/families.h"
+#include "feedline/ops/parts.h"
 
 namespace feedline::ops {
 namespace {
 
 constexpr std::string_view kMetadata = "metadata: string = ''";
-constexpr std::string_view kShapes = "output_shapes: list(shape) >= 1";
 constexpr std::string_view kComponentTypes = "Toutput_types: list(type) >= 1";
-
-OpDef& WithSpec(OpDef& op) { return op.Attr("output_types: list(type) >= 1").Attr(kShapes); }
 
 OpDef& AddSource(OpRegistry& ops, std::string_view name, std::string_view doc) {
   return ops.Add(name, doc).Output("handle: variant");
@@ -45,14 +43,14 @@ void DefineSources(OpRegistry& ops) {
   AddSource(ops, "TensorSliceDataset", "The rows of `components`, along their first dimension.")
       .Input("components: Toutput_types")
       .Attr(kComponentTypes)
-      .Attr(kShapes)
+      .Attr(kOutputShapes)
       .Attr("is_files: bool = false")
       .Attr(kMetadata)
       .Attr("replicate_on_split: bool = false");
   AddSource(ops, "TensorDataset", "A dataset whose one element is `components`.")
       .Input("components: Toutput_types")
       .Attr(kComponentTypes)
-      .Attr(kShapes)
+      .Attr(kOutputShapes)
       .Attr(kMetadata);
   AddFileSource(ops, "TextLineDataset", "The lines of text files, without their LF or CRLF.");
   AddFileSource(ops, "TFRecordDataset", "The records of TFRecord files.");
@@ -111,7 +109,7 @@ OpDef& AddPaddedBatch(OpRegistry& ops, std::string_view name, std::string_view d
 }
 
 void AddPaddingAttrs(OpDef& op) {
-  op.Attr(kComponentTypes).Attr(kShapes).Attr("N: int >= 1").Attr(kMetadata);
+  op.Attr(kComponentTypes).Attr(kOutputShapes).Attr("N: int >= 1").Attr(kMetadata);
 }
 
 void DefineBatches(OpRegistry& ops) {

@@ -1,12 +1,9 @@
 // Calls, branches and loops, and what loops collect their results in.
 #include "feedline/ops/families.h"
+#include "feedline/ops/parts.h"
 
 namespace feedline::ops {
 namespace {
-
-OpDef& AddHidden(OpRegistry& ops, std::string_view name, std::string_view doc) {
-  return ops.Add(name, doc).BuilderName("");
-}
 
 OpDef& Calls(OpDef& op) {
   return op.Input("input: Tin")

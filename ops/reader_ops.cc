@@ -1,5 +1,5 @@
 #include "feedline/ops/families.h"
-#include "feedline/ops/resource_op_parts.h"
+#include "feedline/ops/parts.h"
 
 namespace feedline::ops {
 namespace {

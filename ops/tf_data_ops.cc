@@ -1,15 +1,12 @@
 // The ops that tf.data writes besides those of dataset_ops.cc. Attrs that only tune TensorFlow's
 // runtime are left out.
 #include "feedline/ops/families.h"
+#include "feedline/ops/parts.h"
 
 namespace feedline::ops {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
-
-OpDef& WithSpec(OpDef& op) {
-  return op.Attr("output_types: list(type) >= 1").Attr("output_shapes: list(shape) >= 1");
-}
 
 OpDef& WithInputs(OpDef& op, Names inputs) {
   for (const std::string_view input : inputs) op.Input(input);
@@ -17,17 +14,18 @@ OpDef& WithInputs(OpDef& op, Names inputs) {
 }
 
 OpDef& AddDataset(OpRegistry& ops, std::string_view name, std::string_view doc, Names inputs) {
-  return WithInputs(WithSpec(ops.Add(name, doc).Output("handle: variant").BuilderName("")), inputs);
+  return WithInputs(WithSpec(AddHidden(ops, name, doc).Output("handle: variant")), inputs);
 }
 
-OpDef& AddStage(OpRegistry& ops, std::string_view name, std::string_view doc, Names inputs = {}) {
+OpDef& AddTransformation(OpRegistry& ops, std::string_view name, std::string_view doc,
+                         Names inputs = {}) {
   return WithInputs(AddDataset(ops, name, doc, {"input_dataset: variant"}), inputs);
 }
 
 // For one whose attr `function` gets each element and `other_arguments`.
 OpDef& AddCalling(OpRegistry& ops, std::string_view name, std::string_view doc,
                   std::string_view function, Names inputs = {}) {
-  return WithInputs(AddStage(ops, name, doc, {"other_arguments: Targuments"}), inputs)
+  return WithInputs(AddTransformation(ops, name, doc, {"other_arguments: Targuments"}), inputs)
       .Attr(Cat(function, ": func"))
       .Attr("Targuments: list(type) >= 0");
 }
@@ -52,8 +50,8 @@ void DefineMaps(OpRegistry& ops) {
   AddCalling(ops, "TakeWhileDataset", "The elements before the first for which `predicate` fails.",
              "predicate")
       .Alias("ExperimentalTakeWhileDataset");
-  AddStage(ops, "ScanDataset", "A map that carries a state from element to element.",
-           {"initial_state: Tstate", "other_arguments: Targuments"})
+  AddTransformation(ops, "ScanDataset", "A map that carries a state from element to element.",
+                    {"initial_state: Tstate", "other_arguments: Targuments"})
       .Attr("f: func")
       .Attr("Tstate: list(type) >= 1")
       .Attr("Targuments: list(type) >= 0")
@@ -81,11 +79,11 @@ void DefineInterleaves(OpRegistry& ops) {
 }
 
 void DefineWindows(OpRegistry& ops) {
-  AddStage(ops, "WindowDataset", "Runs of elements, with a dataset for each component.",
-           {"size: int64", "shift: int64", "stride: int64", "drop_remainder: bool"});
-  OpDef& group = AddStage(ops, "GroupByWindowDataset",
-                          "Gathers elements by their keys, and gives the dataset that "
-                          "`reduce_func` makes of each window.")
+  AddTransformation(ops, "WindowDataset", "Runs of elements, with a dataset for each component.",
+                    {"size: int64", "shift: int64", "stride: int64", "drop_remainder: bool"});
+  OpDef& group = AddTransformation(ops, "GroupByWindowDataset",
+                                   "Gathers elements by their keys, and gives the dataset that "
+                                   "`reduce_func` makes of each window.")
                      .Alias("ExperimentalGroupByWindowDataset");
   for (const std::string_view function : {"key_func", "reduce_func", "window_size_func"}) {
     const std::string captured = Cat(function, "_other_arguments");
@@ -93,17 +91,18 @@ void DefineWindows(OpRegistry& ops) {
         .Attr(Cat(function, ": func"))
         .Attr(Cat('T', captured, ": list(type) >= 0"));
   }
-  AddStage(ops, "UnbatchDataset", "The rows of each element.").Alias("ExperimentalUnbatchDataset");
-  AddStage(ops, "ParallelBatchDataset", "BatchDatasetV2, which always keeps its order.",
-           {"batch_size: int64", "num_parallel_calls: int64", "drop_remainder: bool"});
+  AddTransformation(ops, "UnbatchDataset", "The rows of each element.")
+      .Alias("ExperimentalUnbatchDataset");
+  AddTransformation(ops, "ParallelBatchDataset", "BatchDatasetV2, which always keeps its order.",
+                    {"batch_size: int64", "num_parallel_calls: int64", "drop_remainder: bool"});
 }
 
 void DefineJoins(OpRegistry& ops) {
   AddDataset(ops, "ZipDataset", "An element of each input, up to the end of the shortest.",
              {"input_datasets: N * variant"})
       .Attr("N: int >= 1");
-  AddStage(ops, "ConcatenateDataset", "One dataset and then another.",
-           {"another_dataset: variant"});
+  AddTransformation(ops, "ConcatenateDataset", "One dataset and then another.",
+                    {"another_dataset: variant"});
   AddDataset(ops, "DirectedInterleaveDataset",
              "Each element comes from the dataset that the selector names.",
              {"selector_input_dataset: variant", "data_input_datasets: N * variant"})
@@ -112,7 +111,7 @@ void DefineJoins(OpRegistry& ops) {
       .Alias("ExperimentalDirectedInterleaveDataset");
 }
 
-void DefineSources(OpRegistry& ops) {
+void DefineOtherSources(OpRegistry& ops) {
   const auto add_csv = [&](std::string_view name) -> OpDef& {
     return AddDataset(ops, name, "The rows of CSV files, with a component for each column.",
                       {"filenames: string", "compression_type: string", "buffer_size: int64",
@@ -140,83 +139,85 @@ void DefineSources(OpRegistry& ops) {
 void DefineOtherStages(OpRegistry& ops) {
   constexpr std::string_view kCache =
       "Keeps its first whole pass in memory, whatever `filename` is, and repeats that.";
-  AddStage(ops, "CacheDataset", kCache, {"filename: string"});
-  AddStage(ops, "CacheDatasetV2", kCache, {"filename: string", "cache: resource"});
+  AddTransformation(ops, "CacheDataset", kCache, {"filename: string"});
+  AddTransformation(ops, "CacheDatasetV2", kCache, {"filename: string", "cache: resource"});
   ops.Add("DummyMemoryCache", "The empty `cache` of a CacheDatasetV2.")
       .Output("handle: resource")
       .BuilderName("");
   const auto add_shuffle = [&](std::string_view name) -> OpDef& {
-    return AddStage(ops, name, "ShuffleDataset and then RepeatDataset.",
-                    {"buffer_size: int64", "seed: int64", "seed2: int64", "count: int64"})
+    return AddTransformation(ops, name, "ShuffleDataset and then RepeatDataset.",
+                             {"buffer_size: int64", "seed: int64", "seed2: int64", "count: int64"})
         .Attr("reshuffle_each_iteration: bool = true");
   };
   add_shuffle("ShuffleAndRepeatDataset");
   add_shuffle("ShuffleAndRepeatDatasetV2").Input("seed_generator: resource");
-  AddStage(ops, "IgnoreErrorsDataset", "Passes over the elements that fail.")
+  AddTransformation(ops, "IgnoreErrorsDataset", "Passes over the elements that fail.")
       .Attr("log_warning: bool = false")
       .Alias("ExperimentalIgnoreErrorsDataset");
-  AddStage(ops, "AssertCardinalityDataset", "Fails unless its input has so many elements.",
-           {"cardinality: int64"});
-  AddStage(ops, "RebatchDataset", "Its input, for one replica.", {"num_replicas: int64"})
+  AddTransformation(ops, "AssertCardinalityDataset", "Fails unless its input has so many elements.",
+                    {"cardinality: int64"});
+  AddTransformation(ops, "RebatchDataset", "Its input, for one replica.", {"num_replicas: int64"})
       .Alias("ExperimentalRebatchDataset");
-  AddStage(ops, "AutoShardDataset", "Its input, for one worker.",
-           {"num_workers: int64", "index: int64"})
+  AddTransformation(ops, "AutoShardDataset", "Its input, for one worker.",
+                    {"num_workers: int64", "index: int64"})
       .Alias("ExperimentalAutoShardDataset");
   constexpr std::string_view kHint = "Its input, unchanged.";
-  AddStage(ops, "RewriteDataset", kHint, {"rewrite_name: string"});
-  AddStage(ops, "FinalizeDataset", kHint);
-  AddStage(ops, "OptimizeDatasetV2", kHint,
-           {"optimizations_enabled: string", "optimizations_disabled: string",
-            "optimizations_default: string"});
-  AddStage(ops, "PrivateThreadPoolDataset", kHint, {"num_threads: int64"})
+  AddTransformation(ops, "RewriteDataset", kHint, {"rewrite_name: string"});
+  AddTransformation(ops, "FinalizeDataset", kHint);
+  AddTransformation(ops, "OptimizeDatasetV2", kHint,
+                    {"optimizations_enabled: string", "optimizations_disabled: string",
+                     "optimizations_default: string"});
+  AddTransformation(ops, "PrivateThreadPoolDataset", kHint, {"num_threads: int64"})
       .Alias("ExperimentalPrivateThreadPoolDataset")
       .Alias("MaxIntraOpParallelismDataset")
       .Alias("ExperimentalMaxIntraOpParallelismDataset");
 }
 
-OpDef& AddHidden(OpRegistry& ops, std::string_view name, std::string_view doc, Names inputs,
-                 Trait trait) {
-  return WithInputs(ops.Add(name, doc).BuilderName("").Traits({trait}), inputs);
+OpDef& AddIteratorOp(OpRegistry& ops, std::string_view name, std::string_view doc, Names inputs,
+                     Trait trait) {
+  return WithInputs(AddHidden(ops, name, doc).Traits({trait}), inputs);
 }
 
-void DefineIterators(OpRegistry& ops) {
-  WithSpec(
-      AddHidden(ops, "OneShotIterator", "An iterator that starts by itself.", {}, Trait::kResource))
+void DefineOtherIterators(OpRegistry& ops) {
+  WithSpec(AddIteratorOp(ops, "OneShotIterator", "An iterator that starts by itself.", {},
+                         Trait::kResource))
       .Output("handle: resource")
       .Attr("dataset_factory: func")
       .Attr("container: string = ''")
       .Attr("shared_name: string = ''");
-  AddHidden(ops, "IteratorToStringHandle", "A string that names an iterator, for a feed.",
-            {"resource_handle: resource"}, Trait::kObserves)
+  AddIteratorOp(ops, "IteratorToStringHandle", "A string that names an iterator, for a feed.",
+                {"resource_handle: resource"}, Trait::kObserves)
       .Output("string_handle: string")
       .Alias("MultiDeviceIteratorToStringHandle");
-  AddHidden(ops, "IteratorFromStringHandleV2", "The iterator that such a string names.",
-            {"string_handle: string"}, Trait::kObserves)
+  AddIteratorOp(ops, "IteratorFromStringHandleV2", "The iterator that such a string names.",
+                {"string_handle: string"}, Trait::kObserves)
       .Output("resource_handle: resource")
       .Alias("IteratorFromStringHandle")
       .Alias("MultiDeviceIteratorFromStringHandle");
-  AddHidden(ops, "IteratorGetNextAsOptional", "The next element, or none at the end.",
-            {"iterator: resource"}, Trait::kStateful)
+  AddIteratorOp(ops, "IteratorGetNextAsOptional", "The next element, or none at the end.",
+                {"iterator: resource"}, Trait::kStateful)
       .Output("optional: variant");
-  AddHidden(ops, "RewindIterator", "Begins the next pass, as a repeat would. TensorFlow lacks it.",
-            {"iterator: resource"}, Trait::kStateful);
-  AddHidden(ops, "MultiDeviceIteratorInit", "MakeIterator. All devices share the one iterator.",
-            {"dataset: variant", "multi_device_iterator: resource", "max_buffer_size: int64"},
-            Trait::kStateful)
+  AddIteratorOp(ops, "RewindIterator",
+                "Begins the next pass, as a repeat would. TensorFlow lacks it.",
+                {"iterator: resource"}, Trait::kStateful);
+  AddIteratorOp(ops, "MultiDeviceIteratorInit", "MakeIterator. All devices share the one iterator.",
+                {"dataset: variant", "multi_device_iterator: resource", "max_buffer_size: int64"},
+                Trait::kStateful)
       .Traits({Trait::kAssigns})
       .Output("incarnation_id: int64");
-  WithSpec(
-      AddHidden(ops, "MultiDeviceIteratorGetNextFromShard", "IteratorGetNext, for any device.",
-                {"multi_device_iterator: resource", "shard_num: int32", "incarnation_id: int64"},
-                Trait::kStateful))
+  WithSpec(AddIteratorOp(
+               ops, "MultiDeviceIteratorGetNextFromShard", "IteratorGetNext, for any device.",
+               {"multi_device_iterator: resource", "shard_num: int32", "incarnation_id: int64"},
+               Trait::kStateful))
       .Output("components: output_types");
-  WithSpec(AddHidden(ops, "DatasetToSingleElement", "The element of a dataset that has just one.",
-                     {"dataset: variant"}, Trait::kObserves))
+  WithSpec(AddIteratorOp(ops, "DatasetToSingleElement",
+                         "The element of a dataset that has just one.", {"dataset: variant"},
+                         Trait::kObserves))
       .Output("components: output_types");
-  WithSpec(
-      AddHidden(ops, "ReduceDataset", "The state that `f` leaves after all the elements.",
-                {"input_dataset: variant", "initial_state: Tstate", "other_arguments: Targuments"},
-                Trait::kObserves))
+  WithSpec(AddIteratorOp(
+               ops, "ReduceDataset", "The state that `f` leaves after all the elements.",
+               {"input_dataset: variant", "initial_state: Tstate", "other_arguments: Targuments"},
+               Trait::kObserves))
       .Output("components: output_types")
       .Attr("f: func")
       .Attr("Tstate: list(type) >= 1")
@@ -230,9 +231,9 @@ void DefineTfDataOps(OpRegistry& ops) {
   DefineInterleaves(ops);
   DefineWindows(ops);
   DefineJoins(ops);
-  DefineSources(ops);
+  DefineOtherSources(ops);
   DefineOtherStages(ops);
-  DefineIterators(ops);
+  DefineOtherIterators(ops);
 }
 
 }  // namespace feedline::ops

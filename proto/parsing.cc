@@ -7,6 +7,7 @@
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "google/protobuf/stubs/common.h"
 #include "google/protobuf/text_format.h"
 
 namespace feedline::proto {
@@ -34,15 +35,31 @@ Status CheckTextNesting(std::string_view text) {
 
 // Keeps the first error. Warnings are about the fields that are skipped.
 struct FirstError : google::protobuf::io::ErrorCollector {
-  static std::string At(int line, int column, const std::string& message) {
+  static std::string At(int line, int column, std::string_view message) {
     return Cat("line ", line + 1, ", column ", column + 1, ": ", Printable(message.substr(0, 300)));
   }
-  void AddError(int line, int column, const std::string& message) override {
+  void Error(int line, int column, std::string_view message) {
     if (status.ok()) status = errors::InvalidArgument(At(line, column, message));
   }
-  void AddWarning(int line, int column, const std::string& message) override {
+  void Warning(int line, int column, std::string_view message) const {
     if (on_skipped) on_skipped(At(line, column, message));
   }
+
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+  void AddError(int line, int column, const std::string& message) override {
+    Error(line, column, message);
+  }
+  void AddWarning(int line, int column, const std::string& message) override {
+    Warning(line, column, message);
+  }
+#else
+  void RecordError(int line, int column, absl::string_view message) override {
+    Error(line, column, FromAbsl(message));
+  }
+  void RecordWarning(int line, int column, absl::string_view message) override {
+    Warning(line, column, FromAbsl(message));
+  }
+#endif
 
   Status status;
   std::function<void(std::string_view)> on_skipped;
@@ -72,7 +89,7 @@ Status ParseText(std::string_view text, google::protobuf::Message& message,
   parser.AllowUnknownField(true);
   parser.AllowUnknownExtension(true);
   google::protobuf::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
-  if (!parser.Parse(&input, &message)) error.AddError(0, 0, "syntax error");
+  if (!parser.Parse(&input, &message)) error.Error(0, 0, "syntax error");
   return error.status;
 }
 

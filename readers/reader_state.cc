@@ -1,5 +1,5 @@
 // Saving and restoring a Reader, by itself and as part of a snapshot.
-#include <google/protobuf/unknown_field_set.h>
+#include "google/protobuf/unknown_field_set.h"
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 """Writes compile_commands.json, for clangd and clang-tidy, from Bazel's own command lines."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -27,20 +28,25 @@ def _for_clang(arguments: list[str], output_base: str) -> list[str]:
     return kept
 
 
+def _sources_of(unit: str) -> list[str]:
+    if not unit.endswith(".joined.cc"):
+        return [unit]
+    return re.findall(r'^#line 1 "(.+)"$', (ROOT / unit).read_text("utf-8"), re.MULTILINE)
+
+
 def main() -> None:
     # Generated headers and the "feedline/..." include folders exist only after a build.
     _bazel("build", "//...", "--output_groups=compilation_prerequisites_INTERNAL_")
     output_base = _bazel("info", "output_base").strip()
     query = 'mnemonic("CppCompile", //...)'
     graph = json.loads(_bazel("aquery", query, "--output=jsonproto", "--noinclude_artifacts"))
-    commands = [
-        {
-            "directory": str(ROOT),
-            "file": action["arguments"][action["arguments"].index("-c") + 1],
-            "arguments": _for_clang(action["arguments"], output_base),
-        }
-        for action in graph["actions"]
-    ]
+    commands = []
+    for action in graph["actions"]:
+        arguments = _for_clang(action["arguments"], output_base)
+        unit = arguments[arguments.index("-c") + 1]
+        for file in _sources_of(unit):
+            own = [file if word == unit else word for word in arguments]
+            commands.append({"directory": str(ROOT), "file": file, "arguments": own})
     (ROOT / "compile_commands.json").write_text(json.dumps(commands, indent=1))
 
 

@@ -1,8 +1,13 @@
 """The macros that every feedline target is declared with."""
 
 # Set on each target and not in .bazelrc, so that they hold in an embedder's workspace too.
-_COPTS = [
+COPTS = [
     "-std=c++20",
+    # Floats round alike on processors with and without fused multiply-add.
+    "-ffp-contract=off",
+    # Lets a program that links with --gc-sections leave out what it does not call.
+    "-ffunction-sections",
+    "-fdata-sections",
     "-Wall",
     "-Wextra",
     # Option structs are filled with designated initializers that leave fields at their defaults.
@@ -39,29 +44,52 @@ def _check_layer(name, deps):
 def _include_folder():
     return ("feedline/" + native.package_name()).rstrip("/")
 
-def _compiled(copts, deps):
-    """The copts and deps of a target, with a precompiled header where that is turned on."""
-    header = "test_headers" if native.package_name().startswith("tests") else "library_headers"
+def _joined(name, srcs, testonly):
+    """`srcs`, with the .cc files of each folder joined into one.
+
+    They share most of their headers and templates, so together they compile about three times as
+    fast. The price is that two of them cannot use one name for different things.
+    """
+    folders = {}
+    for src in srcs:
+        if src.endswith(".cc"):
+            folders.setdefault(src.rpartition("/")[0], []).append(src)
+    for folder, files in folders.items():
+        if len(files) > 1:
+            unit = "_".join([name] + folder.split("/")).rstrip("_")
+            native.genrule(
+                name = unit + "_joined",
+                testonly = testonly,
+                srcs = files,
+                outs = [unit + ".joined.cc"],
+                cmd = r"""awk 'FNR == 1 { printf "#line 1 \"%s\"\n", FILENAME } 1' $(SRCS) > $@""",
+                visibility = ["//visibility:private"],
+            )
+            srcs = [src for src in srcs if src not in files] + [unit + ".joined.cc"]
+    return srcs
+
+def _compiled(name, srcs = [], copts = [], deps = [], **kwargs):
+    """The arguments of a target, with a precompiled header where that is turned on."""
+    in_tests = native.package_name().startswith("tests")
+    header = "test_headers" if in_tests else "library_headers"
     turned_on = Label("//tools:precompile")
     folder = "/".join([part for part in ["$(BINDIR)", turned_on.workspace_root, "tools"] if part])
-    if copts:  # Clang refuses a header that was compiled with other options.
-        return {"copts": _COPTS + copts, "deps": deps}
-    return {
-        "copts": _COPTS + select({
+    if not copts:  # Clang refuses a header that was compiled with other options.
+        copts = select({
             turned_on: ["-include", "{}/{}.h".format(folder, header)],
             "//conditions:default": [],
-        }),
-        "deps": deps + select({turned_on: [Label("//tools:" + header)], "//conditions:default": []}),
-    }
+        })
+        deps = deps + select({turned_on: [Label("//tools:" + header)], "//conditions:default": []})
+    srcs = _joined(name, srcs, testonly = in_tests)
+    return {"name": name, "srcs": srcs, "copts": COPTS + copts, "deps": deps} | kwargs
 
-def feedline_library(name, copts = [], deps = [], **kwargs):
+def feedline_library(name, deps = [], **kwargs):
     """A cc_library whose `hdrs` are included as "feedline/<package>/<file>"."""
     _check_layer(name, deps + kwargs.get("implementation_deps", []))
     native.cc_library(
-        name = name,
         include_prefix = _include_folder(),
         linkstatic = True,
-        **(_compiled(copts, deps) | kwargs)
+        **_compiled(name, deps = deps, **kwargs)
     )
 
 def feedline_api(name, deps):
@@ -74,40 +102,14 @@ def feedline_api(name, deps):
         deps = deps,
     )
 
-def feedline_binary(name, copts = [], deps = [], **kwargs):
+def feedline_binary(name, **kwargs):
     """A cc_binary."""
-    native.cc_binary(name = name, **(_compiled(copts, deps) | kwargs))
+    native.cc_binary(**_compiled(name, **kwargs))
 
-def feedline_test(name, copts = [], deps = [], size = "small", **kwargs):
+def feedline_test(name, deps = [], size = "small", **kwargs):
     """A cc_test with GoogleTest's main() and GoogleMock. Tag it "tsan" or "asan" to add those runs."""
     common = [Label("//third_party:gtest"), Label("//tests/support:tsan_suppressions")]
-    native.cc_test(
-        name = name,
-        size = size,
-        linkstatic = True,
-        **(_compiled(copts, deps + common) | kwargs)
-    )
-
-def feedline_generate(name, tool, outs, args, srcs = [], **kwargs):
-    """Runs a feedline_binary to make files.
-
-    The tool is built for the target platform, which saves compiling its libraries a second time.
-
-    Args:
-      name: The target.
-      tool: The program.
-      outs: The files that it writes.
-      args: Its command line, with genrule's substitutions, such as "$(OUTS)" or "> $@".
-      srcs: The files that it reads.
-      **kwargs: Passed to the genrule.
-    """
-    native.genrule(
-        name = name,
-        srcs = srcs + [tool],
-        outs = outs,
-        cmd = "$(execpath {}) {}".format(tool, args),
-        **kwargs
-    )
+    native.cc_test(size = size, linkstatic = True, **_compiled(name, deps = deps + common, **kwargs))
 
 def feedline_proto(name, srcs, deps = [], **kwargs):
     """A C++ library of messages, included as "feedline/<package>/<file>.pb.h".

@@ -19,8 +19,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "feedline", "tidy")
-CLANG_TIDY = "clang-tidy-19"  # Debian's default, 14, cannot parse GCC 12's <ranges>.
-BATCH_SIZE = 30
+CLANG_TIDY = "clang-tidy"
+BATCH_SIZE = 50
 
 _INCLUDE = re.compile(r'^#include "feedline/(.+)"', re.MULTILINE)
 # What a file defines at namespace scope, going by clang-format's layout.

@@ -112,7 +112,7 @@ Status ShardSet::Publish(std::unique_ptr<OutputFile> beside) {
   if (beside != nullptr) finished_.push_back(std::move(beside));
   WorkerPool waiting(static_cast<int>(std::min(finished_.size(), kMostWaitingThreads)));
   const auto for_each_file = [&](absl::FunctionRef<Status(size_t)> job) {
-    return ForEach(waiting, finished_.size(), job, [] { return OkStatus(); });
+    return ForEach(waiting, finished_.size(), job);
   };
   FL_RETURN_IF_ERROR(for_each_file([&](size_t i) {
     if (finished_[i] == nullptr) {

@@ -74,6 +74,12 @@ for mode; do
   [[ $linked != *libpng* && $linked != *png_create_read_struct* ]] || fail "the program links libpng"
   ! needs_png @feedline//:extensions || fail "the core depends on libpng"
   needs_png @feedline//:extras || fail "the search for libpng cannot find it"
+
+  [[ $linked == *libz.so* ]] || fail "the program does not link the system's zlib"
+  $bazel build "${flags[@]}" --symlink_prefix="$scratch/" --config=own_zlib //:resume
+  [[ $(readelf --dynamic "$program") != *libz.so* ]] || fail "the program ignores our own zlib"
+  found=$("$program" "$scratch/$mode.own" "$scratch/b")
+  [[ $found == FOUR ]] || fail "with our own zlib, expected 'FOUR', found '$found'"
   $bazel shutdown
   echo "Passed through $mode."
 done

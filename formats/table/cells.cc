@@ -9,8 +9,6 @@
 namespace feedline::table {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
-
 constexpr std::string_view kMissingWords[] = {"",     "NA",   "N/A",  "n/a", "#N/A", "<NA>",
                                               "NULL", "null", "None", "NaN", "nan",  "\\N"};
 
@@ -31,7 +29,7 @@ template <typename T>
 bool ParseNumber(std::string_view text, char decimal, T& value) {
   if (decimal == '.' || std::is_integral_v<T>) return feedline::ParseNumber(text, value);
   // Beside a decimal comma, a point groups thousands or is a mistake.
-  if (text.find('.') != kNotFound) return false;
+  if (text.find('.') != std::string_view::npos) return false;
   std::string with_point(text);
   std::ranges::replace(with_point, decimal, '.');
   return feedline::ParseNumber(with_point, value);
@@ -45,7 +43,7 @@ template bool ParseNumber(std::string_view, char, double&);
 bool IsNumber(std::string_view text) {
   double value = 0;
   return std::ranges::any_of(text, absl::ascii_isdigit) &&
-         ParseNumber(text, text.find(',') == kNotFound ? '.' : ',', value);
+         ParseNumber(text, text.find(',') == std::string_view::npos ? '.' : ',', value);
 }
 
 }  // namespace feedline::table

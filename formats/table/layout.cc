@@ -11,7 +11,6 @@
 namespace feedline::table {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
 constexpr size_t kSampledRows = 200;
 // A tie goes to the one that is least likely to be part of a cell.
 constexpr std::string_view kDelimiters = "\t;,|";
@@ -23,9 +22,9 @@ std::vector<SampledRow> SampleRows(std::string_view head, size_t begin, bool com
   bool after_blank = false;
   while (begin < head.size() && rows.size() < kSampledRows) {
     const RowEnd end = FindRowEnd(head.substr(begin), dialect);
-    if (end.newline == kNotFound && !complete) break;
+    if (end.newline == std::string_view::npos && !complete) break;
     const std::string_view text = RowAt(head.substr(begin), end);
-    begin = end.newline == kNotFound ? head.size() : begin + end.newline + 1;
+    begin = end.newline == std::string_view::npos ? head.size() : begin + end.newline + 1;
     const bool blank = IsBlankRow(text, dialect.delimiter);
     if (!blank) {
       SampledRow& row = rows.emplace_back(SampledRow{text, {}, begin, after_blank});
@@ -73,11 +72,11 @@ StatusOr<std::vector<std::string>> NamesIn(const SampledRow& header, const CsvDi
 
 bool IsSpaced(std::string_view header, char delimiter) {
   size_t at = header.find(delimiter);
-  if (at == kNotFound) return false;
-  while (at != kNotFound && header.substr(at + 1).starts_with(' ')) {
+  if (at == std::string_view::npos) return false;
+  while (at != std::string_view::npos && header.substr(at + 1).starts_with(' ')) {
     at = header.find(delimiter, at + 1);
   }
-  return at == kNotFound;
+  return at == std::string_view::npos;
 }
 
 size_t NextLine(std::string_view head, size_t begin, char newline) {
@@ -91,7 +90,7 @@ char FindNewline(std::string_view head, CsvDialect dialect) {
   const size_t first_return = FindRowEnd(head, dialect).newline;
   const size_t after_returns = head.find_first_not_of('\r', std::min(first_return, head.size()));
   const bool returns = first_return < first_feed &&
-                       (after_returns == kNotFound || head[after_returns] != '\n') &&
+                       (after_returns == std::string_view::npos || head[after_returns] != '\n') &&
                        std::ranges::count(head, '\r') > std::ranges::count(head, '\n');
   return returns ? '\r' : '\n';
 }
@@ -107,7 +106,7 @@ void DoubtUnits(std::string_view head, std::span<const SampledRow> data, Layout&
 }  // namespace
 
 StatusOr<Layout> FindLayout(std::string_view head, bool complete, const CsvOptions& options) {
-  if (head.find('\0') != kNotFound) {
+  if (head.find('\0') != std::string_view::npos) {
     return errors::InvalidArgument(
         "expected text, found zero bytes; if it is UTF-16, set encoding to 'utf-16le'");
   }

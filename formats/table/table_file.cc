@@ -12,7 +12,6 @@
 namespace feedline::table {
 namespace {
 
-constexpr size_t kNotFound = std::string_view::npos;
 constexpr size_t kSmallestHead = 64 << 10;
 constexpr size_t kLargestHead = 64 << 20;
 constexpr int64_t kLinesInHead = 50;
@@ -29,8 +28,8 @@ int64_t CountLines(std::string_view text) {
 
 // For a row that does not split as it should.
 std::string_view AdviceOnQuotes(std::string_view row, const CsvDialect& dialect) {
-  if (!dialect.quote || row.find(*dialect.quote) == kNotFound) return "";
-  if (!dialect.escape && row.find(Cat('\\', *dialect.quote)) != kNotFound) {
+  if (!dialect.quote || row.find(*dialect.quote) == std::string_view::npos) return "";
+  if (!dialect.escape && row.find(Cat('\\', *dialect.quote)) != std::string_view::npos) {
     return R"(; if a backslash escapes quotes here, set escape='\\')";
   }
   return kIfQuotesAreText;
@@ -68,9 +67,9 @@ class TableFile::RowCursor final : public StreamCursor {
                        : std::min(ahead.find(*dialect_.quote, used), ahead.size());
       }
       RowEnd end{window.substr(used, unquoted - used).find(dialect_.newline)};
-      const bool plain = end.newline != kNotFound;
+      const bool plain = end.newline != std::string_view::npos;
       if (!plain) end = FindRowEnd(window.substr(used), dialect_);
-      if (end.newline == kNotFound && !last_row_ready_) break;
+      if (end.newline == std::string_view::npos && !last_row_ready_) break;
       const std::string_view row = RowAt(window.substr(used), end);
       const Place place{index, bytes().offset() + used};
       if (row.size() > longest || IsBlankRow(row, dialect_.delimiter)) break;
@@ -81,7 +80,7 @@ class TableFile::RowCursor final : public StreamCursor {
         possible_sum_ = place;
       }
       out.Add(row, place.offset);
-      used = end.newline == kNotFound ? window.size() : used + end.newline + 1;
+      used = end.newline == std::string_view::npos ? window.size() : used + end.newline + 1;
     }
     bytes().Consume(used);
     return used;
@@ -95,7 +94,7 @@ class TableFile::RowCursor final : public StreamCursor {
       const Place place{position().index, in.offset()};
       FL_RETURN_IF_ERROR(CheckLimit(Limit::kRecordBytes, row.size(), "the row"));
       const bool blank = IsBlankRow(row, dialect_.delimiter);
-      if (end.newline == kNotFound) {
+      if (end.newline == std::string_view::npos) {
         if (Widen()) continue;
         FL_RETURN_IF_ERROR(in.status());
         if (end.within_quotes) {
@@ -105,7 +104,8 @@ class TableFile::RowCursor final : public StreamCursor {
         if (blank) return End();
       } else if (blank) {
         // An empty line is a row only in a table of one column.
-        if (!empty_row_ && (width_ == 1 || row.find(dialect_.delimiter) != kNotFound)) {
+        if (!empty_row_ &&
+            (width_ == 1 || row.find(dialect_.delimiter) != std::string_view::npos)) {
           empty_row_ = place;
         }
         in.Consume(end.newline + 1);
@@ -118,7 +118,7 @@ class TableFile::RowCursor final : public StreamCursor {
       }
       // Spreadsheets leave empty rows below the last one, and those are no loss.
       if (empty_row_) WarnOf(Oddity::kEmptyRow, *empty_row_);
-      last_row_ready_ = end.newline == kNotFound;
+      last_row_ready_ = end.newline == std::string_view::npos;
       return true;
     }
   }
@@ -132,7 +132,8 @@ class TableFile::RowCursor final : public StreamCursor {
 
   // False if a stray quote has most likely made one row of several.
   bool CheckJoining(std::string_view row, const Place& place) const {
-    if (!table_.layout().quote_is_guessed || row.find(dialect_.newline) == kNotFound) return true;
+    if (!table_.layout().quote_is_guessed || row.find(dialect_.newline) == std::string_view::npos)
+      return true;
     const Joining joining = JudgeJoining(row, dialect_, width_);
     if (joining == Joining::kPossible) WarnOf(Oddity::kJoinedLines, place);
     return joining != Joining::kLikely;
@@ -156,7 +157,7 @@ class TableFile::RowCursor final : public StreamCursor {
     FL_ASSIGN_OR_RETURN(const size_t size, ReadFully(file, offset, text));
     text.resize(size);
     size_t newline = text.find(dialect_.newline);
-    for (int attempt = 0; attempt < kMostAttempts && newline != kNotFound; ++attempt) {
+    for (int attempt = 0; attempt < kMostAttempts && newline != std::string_view::npos; ++attempt) {
       if (StartsWithRows(std::string_view(text).substr(newline + 1))) {
         return RecordPosition{offset + newline + 1, kUncounted};
       }
@@ -170,7 +171,7 @@ class TableFile::RowCursor final : public StreamCursor {
     std::vector<std::string_view> cells;
     for (int rows = 0; rows < kEnoughRows; ++rows) {
       const RowEnd end = FindRowEnd(text, dialect_);
-      if (end.newline == kNotFound) return rows > 0;
+      if (end.newline == std::string_view::npos) return rows > 0;
       const std::string_view row = RowAt(text, end);
       if (!IsBlankRow(row, dialect_.delimiter) && !table_.Split(row, cells).ok()) return false;
       text.remove_prefix(end.newline + 1);
@@ -270,7 +271,7 @@ Status TableFile::Split(std::string_view row, std::vector<std::string_view>& cel
   std::string_view advice;
   if (JudgeSum(row, dialect) != Sum::kNo) {
     advice = ", which looks like a row of totals";
-  } else if (cells.size() < width || row.find('\\') != kNotFound) {
+  } else if (cells.size() < width || row.find('\\') != std::string_view::npos) {
     advice = AdviceOnQuotes(row, dialect);
   } else if (std::ranges::none_of(cells, IsNumber)) {
     advice = "; if this row is the header, set skip_lines to the number of lines above it";

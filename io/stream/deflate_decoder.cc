@@ -1,8 +1,11 @@
 #include "feedline/io/stream/deflate_decoder.h"
 
+#include <zlib.h>
+
+#ifndef FEEDLINE_WITHOUT_ISAL
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <zlib.h>
+#endif
 
 namespace feedline {
 namespace {
@@ -10,11 +13,15 @@ namespace {
 // Both libraries take input that they never write to as a pointer to mutable bytes.
 uint8_t* Bytes(const char* data) { return reinterpret_cast<uint8_t*>(const_cast<char*>(data)); }
 
+#ifndef FEEDLINE_WITHOUT_ISAL
 class IsalDecoder final : public DeflateDecoder {
  public:
   IsalDecoder() { isal_inflate_init(&state_); }
 
-  void Reset() override { isal_inflate_init(&state_); }
+  void Reset() override {
+    isal_inflate_init(&state_);
+    stopping_ = false;
+  }
 
   void Resume(std::string_view window, int bit_count, uint32_t bits) override {
     Reset();
@@ -29,6 +36,7 @@ class IsalDecoder final : public DeflateDecoder {
         state_.block_state == ISAL_BLOCK_CODED || state_.block_state == ISAL_BLOCK_TYPE0;
     if (!inside || state_.bfinal != 0) return false;
     state_.bfinal = 1;
+    stopping_ = true;
     return true;
   }
 
@@ -44,11 +52,12 @@ class IsalDecoder final : public DeflateDecoder {
     state_.next_out = Bytes(out.data());
     state_.avail_out = out.size();
     if (isal_inflate(&state_) < 0) return {.fault = "invalid deflate data"};
-    const bool finished = state_.block_state == ISAL_BLOCK_FINISH;
+    const bool halted = state_.block_state == ISAL_BLOCK_FINISH;
     return {.consumed = in.size() - state_.avail_in,
             .produced = out.size() - state_.avail_out,
-            .finished = finished,
-            .overread = finished ? static_cast<size_t>(state_.read_in_length / 8) : 0};
+            .finished = halted && !stopping_,
+            .stopped = halted && stopping_,
+            .overread = halted ? static_cast<size_t>(state_.read_in_length / 8) : 0};
   }
 
   uint32_t Crc32(uint32_t crc, std::string_view bytes) const override {
@@ -60,14 +69,19 @@ class IsalDecoder final : public DeflateDecoder {
 
  private:
   inflate_state state_;
+  bool stopping_ = false;
 };
+#endif
 
 class ZlibDecoder final : public DeflateDecoder {
  public:
   ZlibDecoder() { inflateInit2(&stream_, -MAX_WBITS); }  // If it fails, so does Decode.
   ~ZlibDecoder() override { inflateEnd(&stream_); }
 
-  void Reset() override { inflateReset(&stream_); }
+  void Reset() override {
+    inflateReset(&stream_);
+    flush_ = Z_NO_FLUSH;
+  }
 
   void Resume(std::string_view window, int bit_count, uint32_t bits) override {
     Reset();
@@ -75,15 +89,31 @@ class ZlibDecoder final : public DeflateDecoder {
     inflatePrime(&stream_, bit_count, static_cast<int>(bits));
   }
 
+  bool StopAfterBlock() override {
+    flush_ = Z_BLOCK;
+    return true;
+  }
+
+  int GoOn(std::string_view /*window*/) override {
+    flush_ = Z_NO_FLUSH;
+    return stream_.data_type % 8;
+  }
+
   Progress Decode(std::string_view in, std::span<char> out) override {
     stream_.next_in = Bytes(in.data());
     stream_.avail_in = in.size();
     stream_.next_out = Bytes(out.data());
     stream_.avail_out = out.size();
-    const int result = inflate(&stream_, Z_NO_FLUSH);
+    int result = inflate(&stream_, flush_);
+    bool stopped = flush_ == Z_BLOCK && result >= 0 && (stream_.data_type & kBetweenBlocks) != 0;
+    if (stopped && (stream_.data_type & kInLastBlock) != 0) {
+      result = inflate(&stream_, Z_NO_FLUSH);
+      stopped = false;
+    }
     Progress progress{.consumed = in.size() - stream_.avail_in,
                       .produced = out.size() - stream_.avail_out,
-                      .finished = result == Z_STREAM_END};
+                      .finished = result == Z_STREAM_END,
+                      .stopped = stopped};
     if (result < 0 && result != Z_BUF_ERROR) {
       progress.fault = stream_.msg != nullptr ? stream_.msg : zError(result);
     }
@@ -98,41 +128,58 @@ class ZlibDecoder final : public DeflateDecoder {
   }
 
  private:
+  // Bits of z_stream::data_type, whose lowest three count the bits of input that are left over.
+  static constexpr int kInLastBlock = 64;
+  static constexpr int kBetweenBlocks = 128;
+
   z_stream stream_{};
+  int flush_ = Z_NO_FLUSH;
 };
 
 }  // namespace
 
-std::unique_ptr<DeflateDecoder> DeflateDecoder::Create(InflateEngine engine) {
-  if (engine == InflateEngine::kIsal) return std::make_unique<IsalDecoder>();
+std::unique_ptr<DeflateDecoder> DeflateDecoder::Create([[maybe_unused]] InflateEngine engine) {
+#ifndef FEEDLINE_WITHOUT_ISAL
+  if (engine == InflateEngine::kFastest) return std::make_unique<IsalDecoder>();
+#endif
   return std::make_unique<ZlibDecoder>();
 }
 
 std::string DeflateSmall(std::string_view bytes) {
   // With room for stored blocks, which it falls back on, it cannot fail.
   std::string deflated(bytes.size() + bytes.size() / 1024 + 1024, '\0');
+#ifdef FEEDLINE_WITHOUT_ISAL
+  const auto stream = std::make_unique<z_stream>();
+  constexpr int kMemoryLevel = 8;
+  if (deflateInit2(stream.get(), Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+#else
   const auto stream = std::make_unique<isal_zstream>();
   isal_deflate_stateless_init(stream.get());
   stream->level = 1;
   stream->end_of_stream = 1;
+#endif
   stream->next_in = Bytes(bytes.data());
   stream->avail_in = bytes.size();
   stream->next_out = Bytes(deflated.data());
   stream->avail_out = deflated.size();
+#ifdef FEEDLINE_WITHOUT_ISAL
+  deflate(stream.get(), Z_FINISH);
+  deflateEnd(stream.get());
+#else
   isal_deflate_stateless(stream.get());
+#endif
   deflated.resize(stream->total_out);
   return deflated;
 }
 
 std::optional<size_t> InflateSmall(std::string_view deflated, std::span<char> out) {
-  const auto state = std::make_unique_for_overwrite<inflate_state>();
-  isal_inflate_init(state.get());
-  state->next_in = Bytes(deflated.data());
-  state->avail_in = deflated.size();
-  state->next_out = Bytes(out.data());
-  state->avail_out = out.size();
-  if (isal_inflate_stateless(state.get()) != ISAL_DECOMP_OK) return std::nullopt;
-  return out.size() - state->avail_out;
+  const DeflateDecoder::Progress progress =
+      DeflateDecoder::Create(InflateEngine::kFastest)->Decode(deflated, out);
+  if (!progress.finished) return std::nullopt;
+  return progress.produced;
 }
 
 }  // namespace feedline

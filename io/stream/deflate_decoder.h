@@ -11,7 +11,8 @@
 
 namespace feedline {
 
-enum class InflateEngine { kIsal, kZlib };
+// kFastest is ISA-L, or zlib in a build that has no ISA-L.
+enum class InflateEngine { kFastest, kZlib };
 
 class DeflateDecoder {
  public:
@@ -24,7 +25,9 @@ class DeflateDecoder {
     size_t consumed = 0;
     size_t produced = 0;
     bool finished = false;
-    // Once finished: how many of the last bytes consumed, in any call, lie after the stream.
+    // At the end of a block that is not the last, as StopAfterBlock asked.
+    bool stopped = false;
+    // Once finished or stopped: how many of the last bytes consumed, in any call, lie after that.
     size_t overread = 0;
     const char* fault = nullptr;
   };
@@ -39,11 +42,11 @@ class DeflateDecoder {
   virtual void Resume(std::string_view window, int bit_count, uint32_t bits) = 0;
   virtual Progress Decode(std::string_view in, std::span<char> out) = 0;
 
-  // Has Decode finish at the end of the present block. False if that is the last, if there is none,
-  // or if this engine cannot.
-  virtual bool StopAfterBlock() { return false; }
+  // Has Decode stop at the end of the present block, unless that is the last. False if it is not
+  // going to, and has to be asked again.
+  virtual bool StopAfterBlock() = 0;
   // Goes on after such a stop, and returns how many bits of the next block it had taken already.
-  virtual int GoOn(std::string_view /*window*/) { return 0; }
+  virtual int GoOn(std::string_view window) = 0;
 
   // The checksums of gzip and zlib, from the same library.
   virtual uint32_t Crc32(uint32_t crc, std::string_view bytes) const = 0;

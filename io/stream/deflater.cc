@@ -49,7 +49,7 @@ struct Deflater::Block final : OrderedWindow::Item {
     if (result != (ends_stream ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) {
       return errors::Internal("zlib failed to compress a block");
     }
-    output.resize(output.size() - stream.avail_out);
+    output.resize(start + stream.total_out);
     return OkStatus();
   }
 

@@ -154,10 +154,10 @@ StatusOr<FileStream> OpenStream(FileSystem& files, const std::string& path,
   }
   // The input buffer is smaller, to leave the cache to the output.
   ByteStream compressed(std::move(source), std::max(buffer_bytes / 4, preferred));
-  return FileStream{
-      ByteStream(Inflater(std::move(compressed), *compression, InflateEngine::kIsal, options.notes),
-                 buffer_bytes),
-      identity, *compression};
+  return FileStream{ByteStream(Inflater(std::move(compressed), *compression,
+                                        InflateEngine::kFastest, options.notes),
+                               buffer_bytes),
+                    identity, *compression};
 }
 
 }  // namespace feedline

@@ -186,25 +186,28 @@ class InflatingSource final : public ByteSource {
   }
 
   size_t DecodeSome(std::span<char> out) {
-    if (to_discard_ > 0) out = out.first(std::min<uint64_t>(out.size(), to_discard_));
-    if (notes_ != nullptr) out = out.first(std::min(out.size(), ApproachPoint()));
+    if (to_discard_ > 0) {
+      out = out.first(std::min<uint64_t>(out.size(), to_discard_));
+    } else if (notes_ != nullptr) {
+      out = out.first(std::min(out.size(), ApproachPoint()));
+    }
     const DeflateDecoder::Progress progress =
         decoder_->Decode(in_.window().substr(held_, DeflateDecoder::kMaxBytes), out);
     held_ += progress.consumed;
-    const size_t keep =
-        std::min(held_, progress.finished ? progress.overread : DeflateDecoder::kMaxOverread);
+    const bool halted = progress.finished || progress.stopped;
+    const size_t keep = std::min(held_, halted ? progress.overread : DeflateDecoder::kMaxOverread);
     in_.Consume(held_ - keep);
-    held_ = progress.finished ? 0 : keep;
+    held_ = halted ? 0 : keep;
 
-    const bool stopped = progress.finished && std::exchange(stopping_, false);
-    if (progress.finished) {
-      if (!stopped) part_ = Part::kTrailer;
+    if (halted) {
+      stopping_ = false;
+      if (progress.finished) part_ = Part::kTrailer;
     } else if (progress.fault != nullptr) {
       if (!RetryWithZlib()) status_ = Damaged(progress.fault);
     } else if (progress.consumed == 0 && progress.produced == 0 && !in_.PullMore()) {
       if (!in_.status().ok() || !RetryWithZlib()) status_ = Cut();
     }
-    if (progress.produced == 0 && !stopped) return 0;
+    if (progress.produced == 0 && !progress.stopped) return 0;
     if (to_discard_ > 0) {
       to_discard_ -= progress.produced;
       return 0;
@@ -216,7 +219,7 @@ class InflatingSource final : public ByteSource {
     delivered_ += bytes.size();
     inflated_ += bytes.size();
     if (notes_ != nullptr) KeepWindow(bytes);
-    if (stopped) NotePoint(8 * in_.offset() - decoder_->GoOn(window_));
+    if (progress.stopped) NotePoint(8 * in_.offset() - decoder_->GoOn(window_));
     return bytes.size();
   }
 
@@ -256,7 +259,7 @@ class InflatingSource final : public ByteSource {
   uint64_t inflated_ = 0;
   uint64_t next_point_ = 0;
   std::string window_;
-  bool stopping_ = false;  // The decoder finishes at the end of a block that is not the last.
+  bool stopping_ = false;  // The decoder has agreed to stop at the end of its block.
   bool checks_ = true;
   Part part_ = Part::kHeader;
   Status status_;

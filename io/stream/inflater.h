@@ -16,14 +16,14 @@ namespace feedline {
 // members, none included, and zeros after each. Cut or damaged input ends in DATA_LOSS, after all
 // the bytes that can be had. `notes`, unless null, gets restart points, and must outlive it.
 std::unique_ptr<ByteSource> Inflater(ByteStream compressed, Compression format,
-                                     InflateEngine engine = InflateEngine::kIsal,
+                                     InflateEngine engine = InflateEngine::kFastest,
                                      StreamNotes* notes = nullptr);
 
 // The same from `point` on, for gzip or zlib. `compressed` must have a size. The checksum of a
 // member covers all of it, so none is checked.
 std::unique_ptr<ByteSource> InflaterAt(RestartPoint point, ByteStream compressed,
                                        Compression format,
-                                       InflateEngine engine = InflateEngine::kIsal);
+                                       InflateEngine engine = InflateEngine::kFastest);
 
 // Whether `bytes` starts with the fixed part of a header of that format.
 bool HasGzipMagic(std::string_view bytes);

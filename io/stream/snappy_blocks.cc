@@ -1,6 +1,6 @@
 #include "feedline/io/stream/snappy_blocks.h"
 
-#include <snappy.h>
+#include "snappy.h"
 
 #include <algorithm>
 #include <optional>

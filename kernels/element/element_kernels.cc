@@ -1,5 +1,5 @@
 // Several tensors as one compressed variant. proto/element.proto describes the bytes.
-#include <snappy.h>
+#include "snappy.h"
 
 #include <algorithm>
 #include <climits>

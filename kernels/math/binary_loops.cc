@@ -13,8 +13,8 @@ namespace {
 using Needs = BinaryOp::Needs;
 
 template <typename F, typename T>
-void Loop(const void* __restrict x_data, const void* __restrict y_data, Repeated repeated,
-          void* __restrict out_data, int64_t count) {
+void ApplyBinary(const void* __restrict x_data, const void* __restrict y_data, Repeated repeated,
+                 void* __restrict out_data, int64_t count) {
   const auto* x = static_cast<const T*>(x_data);
   const auto* y = static_cast<const T*>(y_data);
   auto* out = static_cast<std::invoke_result_t<F, T, T>*>(out_data);
@@ -28,21 +28,21 @@ void Loop(const void* __restrict x_data, const void* __restrict y_data, Repeated
 }
 
 template <typename F>
-BinaryLoop LoopFor(DataType dtype) {
+BinaryLoop BinaryLoopFor(DataType dtype) {
   return ForComputeType(dtype, []<typename T>(T) -> BinaryLoop {
-    if constexpr (std::is_invocable_v<F, T, T>) return Loop<F, T>;
+    if constexpr (std::is_invocable_v<F, T, T>) return ApplyBinary<F, T>;
     return nullptr;
   });
 }
 
 template <typename F>
-constexpr BinaryOp Op(std::string_view name, F /*function*/, Needs needs = Needs::kNothing) {
-  return {name, LoopFor<F>, false, needs};
+constexpr BinaryOp Binary(std::string_view name, F /*function*/, Needs needs = Needs::kNothing) {
+  return {name, BinaryLoopFor<F>, false, needs};
 }
 
 template <typename F>
 constexpr BinaryOp Predicate(std::string_view name, F /*function*/) {
-  return {name, LoopFor<F>, true, Needs::kNothing};
+  return {name, BinaryLoopFor<F>, true, Needs::kNothing};
 }
 
 // The one divisor whose quotient can overflow, which makes x86 trap.
@@ -101,26 +101,26 @@ constexpr auto kSquaredDifference = []<Real T>(T x, T y) {
 };
 
 // clang-format off
-constexpr std::array kOps = {
-    Op("Add", kAdd),
-    Op("AddV2", kAdd),
-    Op("Sub", kSubtract),
-    Op("Mul", kMultiply),
-    Op("Div", kDivide, Needs::kNonZero),
-    Op("RealDiv", kDivide, Needs::kNonZero),
-    Op("TruncateDiv", kTruncateDivide, Needs::kNonZero),
-    Op("FloorDiv", kFloorDivide, Needs::kNonZero),
-    Op("DivNoNan", []<Inexact T>(T x, T y) { return y == T{0} ? T{0} : x / y; }),
-    Op("Mod", kRemainder, Needs::kNonZero),
-    Op("FloorMod", kFloorRemainder, Needs::kNonZero),
-    Op("Pow", kPower, Needs::kNonNegative),
-    Op("SquaredDifference", kSquaredDifference),
-    Op("Maximum", kMaximum),
-    Op("Minimum", kMinimum),
-    Op("Atan2", []<Float T>(T y, T x) { return std::atan2(y, x); }),
-    Op("BitwiseAnd", []<Integer T>(T x, T y) { return x & y; }),
-    Op("BitwiseOr", []<Integer T>(T x, T y) { return x | y; }),
-    Op("BitwiseXor", []<Integer T>(T x, T y) { return x ^ y; }),
+constexpr std::array kBinaryOps = {
+    Binary("Add", kAdd),
+    Binary("AddV2", kAdd),
+    Binary("Sub", kSubtract),
+    Binary("Mul", kMultiply),
+    Binary("Div", kDivide, Needs::kNonZero),
+    Binary("RealDiv", kDivide, Needs::kNonZero),
+    Binary("TruncateDiv", kTruncateDivide, Needs::kNonZero),
+    Binary("FloorDiv", kFloorDivide, Needs::kNonZero),
+    Binary("DivNoNan", []<Inexact T>(T x, T y) { return y == T{0} ? T{0} : x / y; }),
+    Binary("Mod", kRemainder, Needs::kNonZero),
+    Binary("FloorMod", kFloorRemainder, Needs::kNonZero),
+    Binary("Pow", kPower, Needs::kNonNegative),
+    Binary("SquaredDifference", kSquaredDifference),
+    Binary("Maximum", kMaximum),
+    Binary("Minimum", kMinimum),
+    Binary("Atan2", []<Float T>(T y, T x) { return std::atan2(y, x); }),
+    Binary("BitwiseAnd", []<Integer T>(T x, T y) { return x & y; }),
+    Binary("BitwiseOr", []<Integer T>(T x, T y) { return x | y; }),
+    Binary("BitwiseXor", []<Integer T>(T x, T y) { return x ^ y; }),
     Predicate("Less", []<Real T>(T x, T y) { return x < y; }),
     Predicate("LessEqual", []<Real T>(T x, T y) { return x <= y; }),
     Predicate("Greater", []<Real T>(T x, T y) { return x > y; }),
@@ -135,11 +135,11 @@ constexpr std::array kOps = {
 }  // namespace
 }  // namespace numbers
 
-std::span<const BinaryOp> BinaryOps() { return numbers::kOps; }
+std::span<const BinaryOp> BinaryOps() { return numbers::kBinaryOps; }
 
 const BinaryOp& GetBinaryOp(std::string_view name) {
-  const auto* found = std::ranges::find(numbers::kOps, name, &BinaryOp::name);
-  assert(found != numbers::kOps.end());
+  const auto* found = std::ranges::find(numbers::kBinaryOps, name, &BinaryOp::name);
+  assert(found != numbers::kBinaryOps.end());
   return *found;
 }
 

@@ -32,7 +32,7 @@ To Convert(From x) {
 }
 
 template <typename To, typename From>
-void Loop(const void* __restrict x, void* __restrict out, int64_t count) {
+void CastEach(const void* __restrict x, void* __restrict out, int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
     static_cast<To*>(out)[i] = Convert<To>(static_cast<const From*>(x)[i]);
   }
@@ -45,15 +45,15 @@ UnaryLoop LoopFrom(DataType to) {
   using Int64 = std::conditional_t<Float<From>, int64_t, uint64_t>;
   switch (to) {
     // clang-format off
-    case DT_BOOL: return Loop<bool, From>;
-    case DT_INT8: case DT_UINT8: return Loop<uint8_t, From>;
-    case DT_INT16: case DT_UINT16: return Loop<uint16_t, From>;
-    case DT_INT32: return Loop<Int32, From>;
-    case DT_UINT32: return Loop<uint32_t, From>;
-    case DT_INT64: return Loop<Int64, From>;
-    case DT_UINT64: return Loop<uint64_t, From>;
-    case DT_FLOAT: return Loop<float, From>;
-    case DT_DOUBLE: return Loop<double, From>;
+    case DT_BOOL: return CastEach<bool, From>;
+    case DT_INT8: case DT_UINT8: return CastEach<uint8_t, From>;
+    case DT_INT16: case DT_UINT16: return CastEach<uint16_t, From>;
+    case DT_INT32: return CastEach<Int32, From>;
+    case DT_UINT32: return CastEach<uint32_t, From>;
+    case DT_INT64: return CastEach<Int64, From>;
+    case DT_UINT64: return CastEach<uint64_t, From>;
+    case DT_FLOAT: return CastEach<float, From>;
+    case DT_DOUBLE: return CastEach<double, From>;
     default: return nullptr;
       // clang-format on
   }
@@ -62,8 +62,8 @@ UnaryLoop LoopFrom(DataType to) {
 }  // namespace
 
 UnaryLoop CastLoop(DataType from, DataType to) {
-  if (from == DT_FLOAT && to == DT_HALF) return Loop<Half, float>;
-  if (from == DT_FLOAT && to == DT_BFLOAT16) return Loop<BFloat16, float>;
+  if (from == DT_FLOAT && to == DT_HALF) return CastEach<Half, float>;
+  if (from == DT_FLOAT && to == DT_BFLOAT16) return CastEach<BFloat16, float>;
   switch (from) {
     // clang-format off
     case DT_BOOL: case DT_UINT8: return LoopFrom<uint8_t>(to);
@@ -76,8 +76,8 @@ UnaryLoop CastLoop(DataType from, DataType to) {
     case DT_INT64: return LoopFrom<int64_t>(to);
     case DT_FLOAT: return LoopFrom<float>(to);
     case DT_DOUBLE: return LoopFrom<double>(to);
-    case DT_HALF: return to == DT_FLOAT ? Loop<float, Half> : nullptr;
-    case DT_BFLOAT16: return to == DT_FLOAT ? Loop<float, BFloat16> : nullptr;
+    case DT_HALF: return to == DT_FLOAT ? CastEach<float, Half> : nullptr;
+    case DT_BFLOAT16: return to == DT_FLOAT ? CastEach<float, BFloat16> : nullptr;
     default: return nullptr;
       // clang-format on
   }

@@ -46,7 +46,7 @@ struct Folding {
 };
 
 template <typename F, typename T>
-void Loop(const void* x, int64_t runs, int64_t length, void* out) {
+void ReduceEach(const void* x, int64_t runs, int64_t length, void* out) {
   for (int64_t run = 0; run < runs; ++run) {
     static_cast<std::invoke_result_t<F, const T*, int64_t>*>(out)[run] =
         F()(static_cast<const T*>(x) + run * length, length);
@@ -54,10 +54,10 @@ void Loop(const void* x, int64_t runs, int64_t length, void* out) {
 }
 
 template <typename F>
-ReduceLoop LoopFor(DataType dtype) {
+ReduceLoop ReduceLoopFor(DataType dtype) {
   return ForComputeType(dtype, []<typename T>(T) -> ReduceLoop {
     if constexpr (!std::is_same_v<T, int32_t> && std::is_invocable_v<F, const T*, int64_t>) {
-      return Loop<F, T>;
+      return ReduceEach<F, T>;
     }
     return nullptr;
   });
@@ -65,7 +65,7 @@ ReduceLoop LoopFor(DataType dtype) {
 
 template <typename F>
 constexpr ReduceOp Folded(std::string_view name, F /*combine*/, Empty empty) {
-  return {name, LoopFor<Folding<F>>, empty};
+  return {name, ReduceLoopFor<Folding<F>>, empty};
 }
 
 constexpr auto kMean = []<Number T>(const T* x, int64_t length) {
@@ -86,21 +86,21 @@ struct BestIndex {
   }
 };
 
-constexpr std::array kOps = {
+constexpr std::array kReduceOps = {
     Folded("Sum", kAdd, Empty::kZero),
     Folded("Prod", kMultiply, Empty::kOne),
     Folded("Max", kMaximum, Empty::kLowest),
     Folded("Min", kMinimum, Empty::kHighest),
     Folded("All", kAnd, Empty::kOne),
     Folded("Any", kOr, Empty::kZero),
-    ReduceOp{"Mean", LoopFor<decltype(kMean)>, Empty::kNan},
-    ReduceOp{"ArgMax", LoopFor<BestIndex<std::greater<>>>, Empty::kError, true},
-    ReduceOp{"ArgMin", LoopFor<BestIndex<std::less<>>>, Empty::kError, true},
+    ReduceOp{"Mean", ReduceLoopFor<decltype(kMean)>, Empty::kNan},
+    ReduceOp{"ArgMax", ReduceLoopFor<BestIndex<std::greater<>>>, Empty::kError, true},
+    ReduceOp{"ArgMin", ReduceLoopFor<BestIndex<std::less<>>>, Empty::kError, true},
 };
 
 }  // namespace
 }  // namespace numbers
 
-std::span<const ReduceOp> ReduceOps() { return numbers::kOps; }
+std::span<const ReduceOp> ReduceOps() { return numbers::kReduceOps; }
 
 }  // namespace feedline

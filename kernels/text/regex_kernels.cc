@@ -1,6 +1,6 @@
 // Regular expressions, through RE2 as in TensorFlow. The Static ops have their pattern in an attr,
 // and the others in an input.
-#include <re2/re2.h>
+#include "re2/re2.h"
 
 #include <algorithm>
 #include <memory>

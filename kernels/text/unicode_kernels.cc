@@ -1,5 +1,5 @@
 // Between UTF-8 and code points.
-#include <utf8cpp/utf8/unchecked.h>
+#include <utf8/unchecked.h>
 
 #include <iterator>
 #include <vector>

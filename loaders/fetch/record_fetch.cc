@@ -22,35 +22,6 @@ constexpr uint64_t kInflatedGap = 32 << 10;
 constexpr uint64_t kRequestGap = 64 << 10;
 constexpr uint64_t kLargestJoin = 1 << 20;
 
-// Entries that are read at once.
-struct Extent {
-  // It is read straight into the result. From a sparse one, the entries are copied there.
-  bool dense() const { return 2 * wanted >= size; }
-  uint64_t kept() const { return dense() ? size : wanted; }
-
-  uint64_t offset;
-  uint64_t size;
-  uint64_t wanted;
-  size_t end;  // Of its entries in Plan::order. They start where those of the one before end.
-};
-
-// What is wanted of one file.
-struct Part {
-  int64_t file;
-  size_t end;  // Of its extents.
-  std::vector<FileSample> stored;
-  std::unique_ptr<InputFile> remote;
-};
-
-struct Plan {
-  std::vector<Entry> entries;  // For each row, its value's and then its key's.
-  std::vector<size_t> order;   // Of the entries, by file and offset.
-  std::vector<Extent> extents;
-  std::vector<Part> parts;
-  std::vector<Origin> origins;
-  uint64_t bytes = 0;
-};
-
 void Join(FileSample next, uint64_t gap, std::vector<FileSample>& ranges) {
   if (ranges.empty() || next.offset > ranges.back().offset + ranges.back().size + gap) {
     return ranges.push_back(next);
@@ -60,15 +31,44 @@ void Join(FileSample next, uint64_t gap, std::vector<FileSample>& ranges) {
 
 }  // namespace
 
+// Entries that are read at once.
+struct FileExtent {
+  // It is read straight into the result. From a sparse one, the entries are copied there.
+  bool dense() const { return 2 * wanted >= size; }
+  uint64_t kept() const { return dense() ? size : wanted; }
+
+  uint64_t offset;
+  uint64_t size;
+  uint64_t wanted;
+  size_t end;  // Of its entries in FetchPlan::order. They start where those of the one before end.
+};
+
+// What is wanted of one file.
+struct FilePart {
+  int64_t file;
+  size_t end;  // Of its extents.
+  std::vector<FileSample> stored;
+  std::unique_ptr<InputFile> remote;
+};
+
+struct FetchPlan {
+  std::vector<Entry> entries;  // For each row, its value's and then its key's.
+  std::vector<size_t> order;   // Of the entries, by file and offset.
+  std::vector<FileExtent> extents;
+  std::vector<FilePart> parts;
+  std::vector<Origin> origins;
+  uint64_t bytes = 0;
+};
+
 class RecordFetcher::Shared {
  public:
   explicit Shared(IndexPtr index) : index_(std::move(index)), stored_(index_->stored()) {}
 
   const Index& index() const { return *index_; }
 
-  StatusOr<Plan> MakePlan(std::span<const int64_t> records) {
+  StatusOr<FetchPlan> MakePlan(std::span<const int64_t> records) {
     FL_RETURN_IF_ERROR(index_->CheckNumbers(records));
-    Plan plan;
+    FetchPlan plan;
     plan.entries.reserve(records.size());
     plan.order.reserve(records.size());
     plan.origins.reserve(records.size());
@@ -80,11 +80,11 @@ class RecordFetcher::Shared {
     return plan;
   }
 
-  StatusOr<FetchedRecords> Read(Plan& plan) {
+  StatusOr<FetchedRecords> Read(FetchPlan& plan) {
     FL_ASSIGN_OR_RETURN(const BufferPtr buffer, Buffer::Allocate(plan.bytes));
     std::vector<std::string_view> views(plan.entries.size());
     Reading reading{plan, views, buffer->data()};
-    for (const Part& part : plan.parts) {
+    for (const FilePart& part : plan.parts) {
       FL_RETURN_IF_ERROR(ScopedInterruption::Check());
       const Status status = ReadPart(part, reading);
       if (!absl::IsDataLoss(status)) {
@@ -108,7 +108,7 @@ class RecordFetcher::Shared {
  private:
   // How far the reading of a plan has come.
   struct Reading {
-    const Plan& plan;
+    const FetchPlan& plan;
     std::vector<std::string_view>& views;
     char* out;
     size_t extent = 0;
@@ -118,7 +118,7 @@ class RecordFetcher::Shared {
 
   const std::string& PathOf(int64_t file) const { return stored_.options().files[file]; }
 
-  Status AddPart(int64_t file, std::span<const int64_t> records, Plan& plan) {
+  Status AddPart(int64_t file, std::span<const int64_t> records, FetchPlan& plan) {
     const indexing::Summary& summary = stored_.summary(file);
     const IndexedFile& own = index_->files()[file];
     const size_t first_entry = plan.entries.size();
@@ -143,8 +143,8 @@ class RecordFetcher::Shared {
     // Parts are small, and what lies between them is wanted by other batches.
     const uint64_t request_gap = stored_.format().cut ? kReadGap : kRequestGap;
     AddExtents(first_entry, summary.access == Access::kPlain ? kReadGap : kInflatedGap, plan);
-    Part& part = plan.parts.emplace_back(Part{file, plan.extents.size()});
-    for (const Extent& extent : std::span(plan.extents).subspan(first_extent)) {
+    FilePart& part = plan.parts.emplace_back(FilePart{file, plan.extents.size()});
+    for (const FileExtent& extent : std::span(plan.extents).subspan(first_extent)) {
       plan.bytes = std::min(plan.bytes + extent.kept(), uint64_t{1} << 60);
       if (summary.access == Access::kRestartPoints) {
         FL_ASSIGN_OR_RETURN(const FileSample range,
@@ -164,10 +164,10 @@ class RecordFetcher::Shared {
     return OkStatus();
   }
 
-  static void AddExtents(size_t first, uint64_t gap, Plan& plan) {
+  static void AddExtents(size_t first, uint64_t gap, FetchPlan& plan) {
     for (size_t i = first; i < plan.order.size(); ++i) {
       const Entry& entry = plan.entries[plan.order[i]];
-      Extent* const last = i > first ? &plan.extents.back() : nullptr;
+      FileExtent* const last = i > first ? &plan.extents.back() : nullptr;
       const uint64_t size =
           last ? std::max(last->size, entry.offset + entry.length - last->offset) : 0;
       if (last != nullptr && entry.offset <= last->offset + last->size + gap &&
@@ -179,7 +179,7 @@ class RecordFetcher::Shared {
     }
   }
 
-  Status ReadPart(const Part& part, Reading& reading) {
+  Status ReadPart(const FilePart& part, Reading& reading) {
     const indexing::Summary& summary = stored_.summary(part.file);
     std::shared_ptr<InputFile> local;
     if (part.remote == nullptr && summary.access != Access::kCopy) {
@@ -201,8 +201,8 @@ class RecordFetcher::Shared {
   }
 
   static Status ReadExtent(IndexedBytes& bytes, Reading& reading) {
-    const Plan& plan = reading.plan;
-    const Extent& extent = plan.extents[reading.extent];
+    const FetchPlan& plan = reading.plan;
+    const FileExtent& extent = plan.extents[reading.extent];
     if (!extent.dense() && reading.sparse == nullptr) {
       FL_ASSIGN_OR_RETURN(reading.sparse, Buffer::Allocate(kLargestJoin));
     }
@@ -236,7 +236,7 @@ class RecordFetcher::Pending final : public PendingRecords {
   Pending(std::shared_ptr<Shared> shared, std::vector<int64_t> records)
       : shared_(std::move(shared)), records_(std::move(records)) {
     if (!shared_->index().any_remote()) return;
-    if (StatusOr<Plan> plan = shared_->MakePlan(records_); plan.ok()) plan_ = *std::move(plan);
+    if (StatusOr<FetchPlan> plan = shared_->MakePlan(records_); plan.ok()) plan_ = *std::move(plan);
   }
 
   StatusOr<FetchedRecords> Get() override {
@@ -253,7 +253,7 @@ class RecordFetcher::Pending final : public PendingRecords {
  private:
   const std::shared_ptr<Shared> shared_;
   const std::vector<int64_t> records_;
-  std::optional<Plan> plan_;
+  std::optional<FetchPlan> plan_;
 };
 
 namespace {

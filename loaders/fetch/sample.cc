@@ -227,7 +227,7 @@ class Look {
         work(static_cast<int>(thread), [] {});
         return OkStatus();
       };
-      const Status status = ForEach(helpers, threads_, job, [] { return OkStatus(); });
+      const Status status = ForEach(helpers, threads_, job);
       if (!status.ok()) Fail(status);
       return;
     }

@@ -129,7 +129,7 @@ class Search {
       return IsInterruption(status) ? status : OkStatus();
     };
     WorkerPool workers(WaitingThreads(subject_, files_));
-    FL_RETURN_IF_ERROR(ForEach(workers, missing_.size(), find, [] { return OkStatus(); }));
+    FL_RETURN_IF_ERROR(ForEach(workers, missing_.size(), find));
     std::erase_if(missing_, [&](size_t i) { return found_[i] != nullptr; });
     return OkStatus();
   }
@@ -277,7 +277,7 @@ StatusOr<std::vector<Summary>> WriteBeside(const Subject& subject,
     return OkStatus();
   };
   WorkerPool workers(WaitingThreads(subject, files));
-  FL_RETURN_IF_ERROR(ForEach(workers, files.size(), look, [] { return OkStatus(); }));
+  FL_RETURN_IF_ERROR(ForEach(workers, files.size(), look));
 
   std::vector<BuildJob> jobs;
   std::vector<size_t> missing;

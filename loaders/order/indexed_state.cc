@@ -17,22 +17,22 @@ constexpr int64_t kVersion = 1;
 constexpr int64_t kMostGroups = 64;
 constexpr size_t kGroupDigits = 4;
 
-Status Damaged(std::string_view key) {
+Status DamagedKey(std::string_view key) {
   return errors::DataLoss("the state's ", Quote(key), " is missing or damaged");
 }
 
 StatusOr<int64_t> IntegerAt(const Json& state, const char* key, int64_t least = 0,
                             int64_t most = kEndless) {
   const auto found = state.find(key);
-  if (found == state.end() || !found->is_number_integer()) return Damaged(key);
+  if (found == state.end() || !found->is_number_integer()) return DamagedKey(key);
   const auto number = found->get<int64_t>();
-  if (number < least || number > most) return Damaged(key);
+  if (number < least || number > most) return DamagedKey(key);
   return number;
 }
 
 StatusOr<std::string> TextAt(const Json& state, const char* key) {
   const auto found = state.find(key);
-  if (found == state.end() || !found->is_string()) return Damaged(key);
+  if (found == state.end() || !found->is_string()) return DamagedKey(key);
   return found->get<std::string>();
 }
 
@@ -77,7 +77,7 @@ Status CheckFiles(const std::string& saved, const IndexedPlan& plan) {
   uint64_t weighted = 0;
   if (parts.size() != 4 || !absl::SimpleAtoi(parts[0], &count) || count < 1 || count > kEndless ||
       !absl::SimpleHexAtoi(parts[1], &sum) || !absl::SimpleHexAtoi(parts[2], &weighted)) {
-    return Damaged("files");
+    return DamagedKey("files");
   }
   const FileDigests own(plan, count);
   if (count == own.count() && sum == own.sum && weighted == own.weighted) return OkStatus();
@@ -132,7 +132,7 @@ StatusOr<OrderSpec> ParseOrder(const std::string& text) {
   if (parts.size() != 2 || !absl::SimpleAtoi(parts[0], &order.strands) ||
       !absl::SimpleAtoi(parts[1], &order.run) || order.strands < 1 ||
       order.strands > kMostStrands || order.run < 1 || order.run > kLongestRun) {
-    return Damaged("order");
+    return DamagedKey("order");
   }
   return order;
 }
@@ -189,11 +189,11 @@ Status RestoreMix(const Json& state, IndexedPlan& plan, IndexedPlace& place) {
   if (weights != ToHex(plan.mix.digest())) place.position = 0;
   const std::vector<int64_t> counts = plan.mix.CountsBefore(place.position);
   const std::vector<std::string> positions = absl::StrSplit(text, ' ');
-  if (positions.size() != counts.size()) return Damaged("sources");
+  if (positions.size() != counts.size()) return DamagedKey("sources");
   for (size_t i = 0; i < counts.size(); ++i) {
     int64_t position = 0;
     if (!absl::SimpleAtoi(positions[i], &position) || position < counts[i] || position > kEndless) {
-      return Damaged("sources");
+      return DamagedKey("sources");
     }
     plan.sources[i].start = position - counts[i];
   }

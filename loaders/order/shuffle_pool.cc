@@ -1,8 +1,6 @@
 #include "feedline/loaders/order/shuffle_pool.h"
 
 #include <algorithm>
-#include <deque>
-#include <mutex>
 
 namespace feedline::loaders {
 namespace {
@@ -53,29 +51,11 @@ struct ShufflePool::Slot {
   Origin origin{};
 };
 
-struct ShufflePool::Slots {
-  std::mutex mutex;
-  std::deque<Slot> all;
-  std::vector<Slot*> free;  // It has room for all, so giving back takes no memory.
-};
-
-class ShufflePool::Lease {
- public:
-  Lease(std::shared_ptr<Slots> slots, std::vector<Slot*> lent)
-      : slots_(std::move(slots)), lent_(std::move(lent)) {}
-
-  ~Lease() {
-    const std::lock_guard lock(slots_->mutex);
-    slots_->free.insert(slots_->free.end(), lent_.begin(), lent_.end());
-  }
-
- private:
-  const std::shared_ptr<Slots> slots_;
-  const std::vector<Slot*> lent_;
-};
-
 ShufflePool::ShufflePool(size_t capacity, bool has_keys, Philox random)
-    : capacity_(capacity), has_keys_(has_keys), slots_(std::make_shared<Slots>()), draws_{random} {}
+    : capacity_(capacity),
+      has_keys_(has_keys),
+      slots_(std::make_shared<SlotPool<Slot>>()),
+      draws_{random} {}
 
 std::vector<Origin> ShufflePool::origins() const {
   const std::vector<Slot*>& slots = draws_.items;
@@ -87,18 +67,8 @@ std::vector<Origin> ShufflePool::origins() const {
   return origins;
 }
 
-std::span<ShufflePool::Slot* const> ShufflePool::TakeSlots(size_t count) {
-  const std::lock_guard lock(slots_->mutex);
-  std::vector<Slot*>& free = slots_->free;
-  if (free.capacity() < slots_->all.size() + count) free.reserve(2 * (slots_->all.size() + count));
-  while (free.size() < count) free.push_back(&slots_->all.emplace_back());
-  taken_.assign(free.end() - static_cast<ptrdiff_t>(count), free.end());
-  free.resize(free.size() - count);
-  return taken_;
-}
-
 void ShufflePool::Exchange(const RecordRows& records, RecordRows& out) {
-  const std::span<Slot* const> slots = TakeSlots(records.size());
+  const std::span<Slot* const> slots = slots_->Take(records.size());
   auto sole = records.sole_owners.begin();
   for (size_t row = 0; row < slots.size(); ++row) {
     PrefetchSlot(slots, row + 2 * kSlotsAhead);
@@ -141,11 +111,11 @@ void ShufflePool::Lend(std::vector<Slot*> drawn, RecordRows& out) {
     if (has_keys_) out.keys.push_back(drawn[row]->key());
     if (drawn[row]->capacity == 0) out.owners.push_back(std::move(drawn[row]->memory));
   }
-  out.owners.push_back(std::make_shared<Lease>(slots_, std::move(drawn)));
+  out.owners.push_back(slots_->Lease(std::move(drawn)));
 }
 
 void ShufflePool::Reserve(std::span<const Origin> origins) {
-  const std::span<Slot* const> slots = TakeSlots(origins.size());
+  const std::span<Slot* const> slots = slots_->Take(origins.size());
   draws_.items.assign(slots.begin(), slots.end());
   for (size_t i = 0; i < slots.size(); ++i) slots[i]->origin = origins[i];
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "feedline/io/memory/slot_pool.h"
 #include "feedline/loaders/recipe.h"
 #include "feedline/queues/shuffle_draws.h"
 
@@ -34,17 +35,13 @@ class ShufflePool {
 
  private:
   struct Slot;
-  struct Slots;
-  class Lease;
 
-  std::span<Slot* const> TakeSlots(size_t count);
   void Lend(std::vector<Slot*> drawn, RecordRows& out);
 
   const size_t capacity_;
   const bool has_keys_;
-  const std::shared_ptr<Slots> slots_;
+  const std::shared_ptr<SlotPool<Slot>> slots_;
   ShuffleDraws<Slot*> draws_;
-  std::vector<Slot*> taken_;
 };
 
 }  // namespace feedline::loaders

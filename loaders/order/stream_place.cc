@@ -13,7 +13,7 @@ using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 using google::protobuf::io::CodedOutputStream;
 
-constexpr int64_t kLargest = int64_t{1} << 62;
+constexpr int64_t kLargestCount = int64_t{1} << 62;
 constexpr int64_t kLastPass = int64_t{1} << 40;
 
 std::string PackOrigins(std::span<const Origin> origins) {
@@ -73,7 +73,7 @@ Status UpgradeStage(const State& stage, StreamPlace& place) {
   } else if (name == "Records") {
     FL_ASSIGN_OR_RETURN(place.files.pass, stage.GetInt("pass"));
     FL_ASSIGN_OR_RETURN(place.skipped_ranges, stage.GetInt("skipped_ranges"));
-    FL_ASSIGN_OR_RETURN(place.files.begun, stage.GetInt("file", 0, kLargest));
+    FL_ASSIGN_OR_RETURN(place.files.begun, stage.GetInt("file", 0, kLargestCount));
     if (!stage.Has("position")) return OkStatus();
     FL_ASSIGN_OR_RETURN(const State* saved, stage.GetChild("position"));
     FL_ASSIGN_OR_RETURN(RecordPosition position, RestorePosition(*saved));
@@ -143,9 +143,9 @@ StatusOr<StreamPlace> RestorePlace(const State& state, int64_t files) {
     FL_ASSIGN_OR_RETURN(file.position, RestorePosition(saved));
   }
   FL_ASSIGN_OR_RETURN(place.files.turn, state.GetInt("turn", 0, std::ssize(open)));
-  FL_ASSIGN_OR_RETURN(place.epochs_done, state.GetInt("epochs_done", 0, kLargest));
+  FL_ASSIGN_OR_RETURN(place.epochs_done, state.GetInt("epochs_done", 0, kLargestCount));
   FL_ASSIGN_OR_RETURN(place.pass_is_empty, state.GetInt("pass_is_empty", 0, 1));
-  FL_ASSIGN_OR_RETURN(place.skipped_ranges, state.GetInt("skipped_ranges", 0, kLargest));
+  FL_ASSIGN_OR_RETURN(place.skipped_ranges, state.GetInt("skipped_ranges", 0, kLargestCount));
   FL_ASSIGN_OR_RETURN(place.pool, UnpackOrigins(state, "pool", files));
   FL_ASSIGN_OR_RETURN(place.due, UnpackOrigins(state, "due", files));
   if (state.Has("random")) {

@@ -15,7 +15,7 @@ RecordFile Open(const py::dict& given) {
   return ValueOrThrow(AwaitingStorage([&] { return RecordFile::Open(std::move(options)); }));
 }
 
-py::list Files(const RecordFile& file) {
+py::list PathsOf(const RecordFile& file) {
   py::list paths;
   for (const std::string& path : file.files()) paths.append(py::bytes(path));
   return paths;
@@ -64,7 +64,7 @@ void BindRecordFile(py::module_& module) {
   py::class_<RecordFile>(module, "RecordFile", py::module_local())
       .def(py::init(&Open))
       .def("size", &RecordFile::size)
-      .def("files", &Files)
+      .def("files", &PathsOf)
       .def("read", &Read)
       .def("read_many", &ReadMany);
   module.def("block_starts", &BlockStarts);

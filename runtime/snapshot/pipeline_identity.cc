@@ -48,7 +48,7 @@ std::set<int> PipelineOf(const Graph& graph, const std::vector<std::string>& mak
 
 class PipelineIdentity::Digester {
  public:
-  explicit Digester(const Graph& graph) : graph_(graph) {}
+  Digester(const Graph& graph, const StoredPaths& stored) : graph_(graph), stored_(stored) {}
 
   Digest Run(const NodeDef& node) {
     Add(node);
@@ -104,10 +104,6 @@ class PipelineIdentity::Digester {
   }
 
   void AddString(std::string_view current) {
-    if (stored_.empty() && graph_.source) {
-      for (const RemappedPath& path : graph_.source->remapped_paths)
-        stored_[path.current()] = path.original;
-    }
     const auto remapped = stored_.find(current);
     const std::string_view stored = remapped == stored_.end() ? current : remapped->second;
     const std::string_view folder = FolderIn(stored);
@@ -120,15 +116,22 @@ class PipelineIdentity::Digester {
   }
 
   const Graph& graph_;
+  const StoredPaths& stored_;
   AttrHasher hasher_;
   Digest digest_;
   std::vector<const FunctionDef*> called_;
   std::map<std::string, size_t> folders_;
-  std::map<std::string, std::string_view, std::less<>> stored_;  // By what the path map made of it.
 };
 
+PipelineIdentity::PipelineIdentity(const Graph& graph, FileSystem& files)
+    : graph_(graph), files_(files) {
+  if (!graph.source) return;
+  for (const RemappedPath& path : graph.source->remapped_paths)
+    stored_[path.current()] = path.original;
+}
+
 const PipelineIdentity::Digest& PipelineIdentity::DigestOf(int id) {
-  if (!digests_.contains(id)) digests_[id] = Digester(graph_).Run(graph_.node(id));
+  if (!digests_.contains(id)) digests_[id] = Digester(graph_, stored_).Run(graph_.node(id));
   return digests_[id];
 }
 

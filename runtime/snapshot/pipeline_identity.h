@@ -18,7 +18,7 @@ namespace feedline {
 class PipelineIdentity {
  public:
   // Both must outlive it.
-  PipelineIdentity(const Graph& graph, FileSystem& files) : graph_(graph), files_(files) {}
+  PipelineIdentity(const Graph& graph, FileSystem& files);
 
   const Graph& graph() const { return graph_; }
 
@@ -42,12 +42,15 @@ class PipelineIdentity {
     std::vector<Name> names;
   };
   class Digester;
+  // Paths as the graph was stored with them, by what the path map made of them.
+  using StoredPaths = std::map<std::string, std::string_view, std::less<>>;
 
   const Digest& DigestOf(int id);
   Status FindMoves(const Digest& now, const State& then, std::vector<RemappedPath>& moves) const;
 
   const Graph& graph_;
   FileSystem& files_;
+  StoredPaths stored_;
   std::map<int, Digest> digests_;  // Constants may be large, and snapshots frequent.
 };
 

@@ -1,6 +1,6 @@
 #include "feedline/runtime/snapshot/state_codec.h"
 
-#include <google/protobuf/io/coded_stream.h>
+#include "google/protobuf/io/coded_stream.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include <snappy.h>
+#include "snappy.h"
 
 #include <random>
 

@@ -68,7 +68,7 @@ TEST_P(Formats, BothEnginesReadJoinedMembersAtAnyBufferSize) {
       plain += bytes;
       packed += Compress(bytes, GetParam());
     }
-    for (const InflateEngine engine : {InflateEngine::kIsal, InflateEngine::kZlib}) {
+    for (const InflateEngine engine : {InflateEngine::kFastest, InflateEngine::kZlib}) {
       const Inflated result =
           InflateAll(packed, GetParam(), engine, 1 + random() % (1 << round % 14),
                      1 + random() % (1 << round % 17));
@@ -92,7 +92,7 @@ TEST_P(Formats, EveryCutFailsAfterAllThatZlibCanGive) {
     expected.resize(stream.total_out);
     inflateEnd(&stream);
 
-    const Inflated result = InflateAll(cut, GetParam(), InflateEngine::kIsal);
+    const Inflated result = InflateAll(cut, GetParam(), InflateEngine::kFastest);
     ASSERT_TRUE(Fails(result.status, StatusCode::kDataLoss, {"cut"})) << size;
     ASSERT_EQ(result.bytes, expected) << size;
   }
@@ -104,7 +104,7 @@ TEST_P(Formats, NoFlippedBitGetsPastTheChecksum) {
   for (size_t bit = 0; bit < 8 * packed.size(); ++bit) {
     std::string flipped = packed;
     flipped[bit / 8] ^= static_cast<char>(1 << bit % 8);
-    const Inflated result = InflateAll(flipped, GetParam(), InflateEngine::kIsal);
+    const Inflated result = InflateAll(flipped, GetParam(), InflateEngine::kFastest);
     if (result.status.ok() && result.bytes != plain) {
       // Adler-32 is weak on short data, and zlib itself must be fooled too.
       std::string out(2 * plain.size(), '\0');
@@ -123,7 +123,7 @@ TEST_P(Formats, OnlyZerosMayLieBetweenAndAfterMembers) {
   EXPECT_EQ(Must(Inflate(packed + std::string(600, '\0'), GetParam())), "text");
   for (const size_t zeros : {1, 9, 10'000}) {
     const std::string joined = packed + std::string(zeros, '\0') + packed;
-    const Inflated result = InflateAll(joined, GetParam(), InflateEngine::kIsal);
+    const Inflated result = InflateAll(joined, GetParam(), InflateEngine::kFastest);
     EXPECT_OK(result.status);
     EXPECT_EQ(result.bytes, "texttext");
   }
@@ -156,7 +156,7 @@ TEST_P(Formats, FlushMakesAllThatWasWrittenReadable) {
   ASSERT_OK(out->Write("small"));
   ASSERT_OK(out->Write(large));
   ASSERT_OK(out->Flush());
-  EXPECT_TRUE(InflateAll(files.Get("f").bytes, GetParam(), InflateEngine::kIsal).bytes ==
+  EXPECT_TRUE(InflateAll(files.Get("f").bytes, GetParam(), InflateEngine::kFastest).bytes ==
               "small" + large);
   ASSERT_OK(out->Close());
   EXPECT_TRUE(Must(Inflate(files.Get("f").bytes, GetParam())) == "small" + large);
@@ -191,7 +191,7 @@ TEST(Gzip, SkipsEveryOptionalPartOfAHeader) {
   header += {static_cast<char>(crc), static_cast<char>(crc >> 8)};
   for (size_t buffer = 1; buffer < 40; ++buffer) {
     EXPECT_EQ(
-        InflateAll(header + packed.substr(10), Compression::kGzip, InflateEngine::kIsal, buffer)
+        InflateAll(header + packed.substr(10), Compression::kGzip, InflateEngine::kFastest, buffer)
             .bytes,
         "text");
   }

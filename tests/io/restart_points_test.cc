@@ -32,14 +32,16 @@ std::string Deflate(std::string bytes, int level, int strategy) {
 }
 
 void ExpectPointsWork(const std::string& plain, const std::string& stored, Compression format) {
-  for (const size_t at_once : {1000, 400'000}) {
+  using enum InflateEngine;
+  for (const auto& [at_once, noting] : std::vector<std::pair<size_t, InflateEngine>>{
+           {1000, kFastest}, {400'000, kFastest}, {1000, kZlib}, {400'000, kZlib}}) {
     StreamNotes notes;
-    const auto source = Inflater(ByteStream(MemorySource(stored), at_once / 3), format,
-                                 InflateEngine::kIsal, &notes);
+    const auto source =
+        Inflater(ByteStream(MemorySource(stored), at_once / 3), format, noting, &notes);
     ASSERT_TRUE(ReadUpTo(*source, SIZE_MAX, at_once) == plain);
     EXPECT_GE(notes.points.size(), plain.size() / (2 * RestartPoint::kSpacing));
     for (const RestartPoint& point : notes.points) {
-      for (const InflateEngine engine : {InflateEngine::kIsal, InflateEngine::kZlib}) {
+      for (const InflateEngine engine : {kFastest, kZlib}) {
         const auto rest = InflaterAt(point, ByteStream(MemorySource(stored)), format, engine);
         ASSERT_TRUE(ReadUpTo(*rest, 300'000, at_once) == plain.substr(point.offset, 300'000))
             << point.offset;

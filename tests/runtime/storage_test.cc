@@ -79,7 +79,7 @@ class SlowFiles final : public FileSystem {
 };
 
 // Each gives the numbers of the files "a", "b" and "c" from a fetch named "batch".
-struct Layout {
+struct StoreLayout {
   const char* name;
   void (*build)(ToyGraph& g);
 };
@@ -103,7 +103,7 @@ void InBatches(ToyGraph& g) {
   g.DequeueUpTo("batch", "q", 10);
 }
 
-void Joined(ToyGraph& g) {
+void TwoReaders(ToyGraph& g) {
   g.Names({"a", "b", "c"});
   g.Runner(g.Fifo("q", 500), {g.Enqueue("put0", "q", g.Read("rows0", "names")),
                               g.Enqueue("put1", "q", g.Read("rows1", "names"))});
@@ -117,7 +117,7 @@ void SharedReader(ToyGraph& g) {
   g.DequeueUpTo("batch", "q", 10);
 }
 
-class Files : public testing::TestWithParam<std::tuple<Layout, SessionOptions>> {
+class Files : public testing::TestWithParam<std::tuple<StoreLayout, SessionOptions>> {
  protected:
   Files() {
     std::get<0>(GetParam()).build(g);
@@ -165,18 +165,18 @@ const auto kOptions =
     testing::Values(SessionOptions{.threads = 1, .fuse = false}, SessionOptions{.threads = 3},
                     SessionOptions{.threads = 2, .deterministic = true});
 const auto kName = [](const auto& info) { return Cat(std::get<0>(info.param).name, info.index); };
-const std::vector<Layout> kWithRunners = {{"Single", Single},
-                                          {"Chained", Chained},
-                                          {"InBatches", InBatches},
-                                          {"Joined", Joined},
-                                          {"SharedReader", SharedReader}};
+const std::vector<StoreLayout> kWithRunners = {{"Single", Single},
+                                               {"Chained", Chained},
+                                               {"InBatches", InBatches},
+                                               {"Joined", TwoReaders},
+                                               {"SharedReader", SharedReader}};
 
 INSTANTIATE_TEST_SUITE_P(Runners, Faults,
                          testing::Combine(testing::ValuesIn(kWithRunners), kOptions), kName);
 INSTANTIATE_TEST_SUITE_P(Runners, Files,
                          testing::Combine(testing::ValuesIn(kWithRunners), kOptions), kName);
 INSTANTIATE_TEST_SUITE_P(Callers, Files,
-                         testing::Combine(testing::Values(Layout{"Direct", Direct}), kOptions),
+                         testing::Combine(testing::Values(StoreLayout{"Direct", Direct}), kOptions),
                          kName);
 
 TEST_P(Faults, InParsingComeAgainUntilTheFileIsMended) {

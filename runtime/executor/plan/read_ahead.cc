@@ -114,7 +114,7 @@ int FindDequeue(NodeTable& table, int id, const Request& request) {
   return dequeue;
 }
 
-std::optional<NameSource> FindSource(NodeTable& table, int id, const Request& request) {
+std::optional<NameSource> FindNameSource(NodeTable& table, int id, const Request& request) {
   const Graph& graph = table.graph();
   const auto first_input = [&](int node) {
     return graph.FindNode(TensorName::Parse(graph.node(node).inputs[0]).node);
@@ -146,7 +146,7 @@ KernelPtr ReadingAhead(NodeTable& table, int id, const Request& request) {
   const NodeTable::Entry* entry = table.Get(id).value_or(nullptr);
   if (entry == nullptr || !ReadsNamedFile(entry->node)) return nullptr;
   return std::make_unique<ReadAheadKernel>(*entry->kernel, *table.environment().file_system,
-                                           FindSource(table, id, request));
+                                           FindNameSource(table, id, request));
 }
 
 }  // namespace feedline

@@ -6,7 +6,7 @@ namespace feedline {
 namespace {
 
 // For one resource or stateful node, the runner of each lane that touches it.
-struct Users {
+struct Sharers {
   std::vector<int> fillers;
   std::vector<int> changers;
   std::vector<int> observers;
@@ -20,8 +20,8 @@ std::set<ResourceName> QueuesThatCanBeFilled(const Graph& graph) {
   return FootprintOf(graph, enqueues).fills;
 }
 
-std::map<ResourceName, Users> FindUsers(const Graph& graph, std::span<const RunnerInfo> runners) {
-  std::map<ResourceName, Users> users;
+std::map<ResourceName, Sharers> FindUsers(const Graph& graph, std::span<const RunnerInfo> runners) {
+  std::map<ResourceName, Sharers> users;
   for (int i = 0; i < std::ssize(runners); ++i) {
     for (const LaneInfo& lane : runners[i].lanes) {
       for (const ResourceName& name : lane.footprint.fills) users[name].fillers.push_back(i);

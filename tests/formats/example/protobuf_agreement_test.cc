@@ -1,5 +1,4 @@
 // The decoder against protobuf's parser, and the columnar parser against the decoder.
-#include <google/protobuf/stubs/logging.h>
 
 #include <algorithm>
 
@@ -163,7 +162,6 @@ TEST(ProtobufAgreementTest, ColumnsHoldWhatTheRecordsHold) {
 }
 
 TEST(ProtobufAgreementTest, DamagedRecordsAreRefusedOrReadAsProtobufReadsThem) {
-  const google::protobuf::LogSilencer quiet_about_utf8;
   RandomRecords random(3);
   int accepted = 0;
   int refused = 0;

@@ -14,8 +14,6 @@
 namespace feedline {
 namespace {
 
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
-
 int Between(std::mt19937& random, int low, int high) {
   return low + static_cast<int>(random() % (high - low + 1));
 }
@@ -131,7 +129,7 @@ TEST(Pixels, NoCropHidesThatAFileIsCutShort) {
     for (uint64_t draws = 0; draws < 20; ++draws) {
       EXPECT_TRUE(Fails(Row(file.substr(0, file.size() * 9 / 10),
                             {.size = ImageSize{4, 4}, .crop = ImageCrop::kRandom}, draws),
-                        kInvalid));
+                        StatusCode::kInvalidArgument));
     }
   }
 }
@@ -142,10 +140,10 @@ TEST(Pixels, LimitsAndSizesAreCheckedFromTheHeader) {
        {EncodeJpeg(picture), EncodePng(picture), EncodeBmp(picture), EncodeWebp(picture),
         EncodeGif({{Noise(10, 20, 1, 1, 2)}}, Bytes(6))}) {
     EXPECT_OK(Row(file, {.size = ImageSize{10, 20}, .max_pixels = 200, .resize = false}));
-    EXPECT_TRUE(Fails(Row(file, {.size = ImageSize{4, 4}, .max_pixels = 199}), kInvalid,
-                      {"20 x 10", "max_pixels"}));
-    EXPECT_TRUE(
-        Fails(Row(file, {.size = ImageSize{20, 10}, .resize = false}), kInvalid, {"height 10"}));
+    EXPECT_TRUE(Fails(Row(file, {.size = ImageSize{4, 4}, .max_pixels = 199}),
+                      StatusCode::kInvalidArgument, {"20 x 10", "max_pixels"}));
+    EXPECT_TRUE(Fails(Row(file, {.size = ImageSize{20, 10}, .resize = false}),
+                      StatusCode::kInvalidArgument, {"height 10"}));
   }
 }
 
@@ -175,7 +173,9 @@ TEST(Webp, LosslessFilesAndAnimationsComeBackExactly) {
   EXPECT_EQ(SamplesOf(Must(DecodeWebp(animation, {.channels = 3}))), both);
   EXPECT_EQ(Whole(animation).samples, frames[0].samples);
   for (size_t size = 0; size < animation.size(); ++size) {
-    EXPECT_TRUE(Fails(DecodeWebp(animation.substr(0, size)), kInvalid, {"WebP"})) << size;
+    EXPECT_TRUE(
+        Fails(DecodeWebp(animation.substr(0, size)), StatusCode::kInvalidArgument, {"WebP"}))
+        << size;
   }
 }
 

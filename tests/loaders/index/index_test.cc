@@ -1,7 +1,7 @@
 // The index and fetching by number, against the cursors. tests/python has the cases of processes.
 #include <gmock/gmock.h>
 #include <lmdb.h>
-#include <snappy.h>
+#include "snappy.h"
 
 #include <filesystem>
 #include <fstream>

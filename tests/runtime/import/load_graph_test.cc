@@ -1,6 +1,6 @@
 #include "feedline/runtime/import/load_graph.h"
 
-#include <google/protobuf/text_format.h>
+#include "google/protobuf/text_format.h"
 
 #include "feedline/io/storage/file_system.h"
 #include "feedline/ops/standard_ops.h"
@@ -32,7 +32,6 @@ std::string Binary(const std::string& text) {
   Message message;
   google::protobuf::TextFormat::Parser parser;
   parser.AllowUnknownField(true);
-  google::protobuf::LogSilencer quiet;
   EXPECT_TRUE(parser.ParseFromString(text, &message));
   return message.SerializeAsString();
 }

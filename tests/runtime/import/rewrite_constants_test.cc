@@ -16,8 +16,8 @@ const OpRegistry& Ops() {
 }
 
 // A constant "c" and then `others`.
-StatusOr<std::shared_ptr<Graph>> Load(const Tensor& value, const LoadGraphOptions& options,
-                                      const std::vector<NodeDef>& others = {}) {
+StatusOr<std::shared_ptr<Graph>> LoadConstant(const Tensor& value, const LoadGraphOptions& options,
+                                              const std::vector<NodeDef>& others = {}) {
   Graph graph(Ops());
   NodeDef constant{"c", "Const"};
   constant.attrs.Set("value", value);
@@ -29,7 +29,7 @@ StatusOr<std::shared_ptr<Graph>> Load(const Tensor& value, const LoadGraphOption
 
 StatusOr<Tensor> Rewritten(const Tensor& value, const LoadGraphOptions& options,
                            const std::vector<NodeDef>& others = {}) {
-  FL_ASSIGN_OR_RETURN(const auto graph, Load(value, options, others));
+  FL_ASSIGN_OR_RETURN(const auto graph, LoadConstant(value, options, others));
   return Must(Node::Resolve(graph->node(0), Ops())).attr<Tensor>("value");
 }
 
@@ -72,8 +72,8 @@ TEST_F(PathMapTest, TheLongestPrefixWinsAndTheFingerprintStays) {
   const LoadGraphOptions options = {.path_map = {{"/a", "1"}, {"/a/b", "2"}}};
   EXPECT_EQ(Must(Rewritten(paths, options)),
             Tensor::Of<std::string_view>({1, 3}, {"2/c", "1/c", "other"}));
-  const GraphSource source = *Must(Load(paths, options))->source;
-  EXPECT_EQ(source.fingerprint, Must(Load(paths, {}))->source->fingerprint);
+  const GraphSource source = *Must(LoadConstant(paths, options))->source;
+  EXPECT_EQ(source.fingerprint, Must(LoadConstant(paths, {}))->source->fingerprint);
   ASSERT_EQ(source.remapped_paths.size(), 2);
   EXPECT_EQ(source.remapped_paths[0].original, "/a/b/c");
   EXPECT_EQ(source.remapped_paths[0].current(), "2/c");
@@ -119,20 +119,21 @@ TEST(OverrideTest, RefusesWhatDoesNotFit) {
   for (const auto& [old, value] : cases) {
     EXPECT_TRUE(Fails(Set(old, value), StatusCode::kInvalidArgument, {"cannot set 'c'"}));
   }
-  EXPECT_TRUE(Fails(Load(Tensor::Scalar(1), {.overrides = {{"d", "1"}}}), StatusCode::kNotFound));
-  EXPECT_TRUE(Fails(Load(Tensor::Scalar(1), {.overrides = {{"n", "1"}}}, {{"n", "NoOp"}}),
+  EXPECT_TRUE(
+      Fails(LoadConstant(Tensor::Scalar(1), {.overrides = {{"d", "1"}}}), StatusCode::kNotFound));
+  EXPECT_TRUE(Fails(LoadConstant(Tensor::Scalar(1), {.overrides = {{"n", "1"}}}, {{"n", "NoOp"}}),
                     StatusCode::kInvalidArgument, {"'NoOp'"}));
 }
 
 TEST(OverrideTest, ChangesTheFingerprintAndForgetsRecordedShapes) {
   NodeDef user{"user", "Unknown", {"c"}};
   user.attrs.Set("_output_shapes", PartialShapeList{{8}});
-  const auto graph = Must(Load(Tensor::Scalar(8), {.overrides = {{"c:0", "2"}}}, {user}));
+  const auto graph = Must(LoadConstant(Tensor::Scalar(8), {.overrides = {{"c:0", "2"}}}, {user}));
   EXPECT_EQ(std::get<PartialShapeList>(*graph->node(1).attrs.Find("_output_shapes")),
             PartialShapeList(1));
-  EXPECT_NE(
-      graph->source->fingerprint,
-      Must(Load(Tensor::Scalar(8), {.overrides = {{"c", "3"}}}, {user}))->source->fingerprint);
+  EXPECT_NE(graph->source->fingerprint,
+            Must(LoadConstant(Tensor::Scalar(8), {.overrides = {{"c", "3"}}}, {user}))
+                ->source->fingerprint);
 }
 
 }  // namespace

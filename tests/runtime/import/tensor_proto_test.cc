@@ -1,6 +1,6 @@
 #include "feedline/runtime/import/tensor_proto.h"
 
-#include <google/protobuf/text_format.h>
+#include "google/protobuf/text_format.h"
 
 #include <random>
 
