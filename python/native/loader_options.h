@@ -1,4 +1,4 @@
-// From the dict that feedline/_loader.py prepares to a call of one of the loaders. Needs the GIL.
+// From the dict that feedline/_options.py prepares to a call of one of the loaders. Needs the GIL.
 #ifndef FEEDLINE_PYTHON_NATIVE_LOADER_OPTIONS_H_
 #define FEEDLINE_PYTHON_NATIVE_LOADER_OPTIONS_H_
 

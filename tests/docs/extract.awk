@@ -1,7 +1,10 @@
-# Makes a function of each C++ example in Markdown pages. It may include only the public headers.
+# Makes a function of each C++ example in Markdown pages, such as Example1_embedding for the first of
+# embedding.md. It may include only the public headers.
+FNR == 1 { page = FILENAME; gsub(/.*\/|\.md$/, "", page); on_page = 0 }
 /^```cpp$/ {
   inside = 1
-  printf "inline Status Example%d() {\n#line %d \"%s\"\n", ++count, FNR + 1, FILENAME
+  count++
+  printf "inline Status Example%d_%s() {\n#line %d \"%s\"\n", ++on_page, page, FNR + 1, FILENAME
   next
 }
 inside && /^```$/ { inside = 0; print "return OkStatus();\n}" }

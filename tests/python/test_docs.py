@@ -29,6 +29,21 @@ def test_the_api_reference_is_that_of_the_docstrings():
     assert page == (ROOT / "docs/api.md").read_text(), "run python3 tools/api_reference.py"
 
 
+def test_the_architecture_page_and_the_tree_have_the_same_folders():
+    table = re.findall(
+        r"^\| (`[\w/]+/`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE
+    )
+    listed = set(re.findall(r"`([\w/]+)/`", " ".join(table)))
+    assert [folder for folder in listed if not (ROOT / folder).is_dir()] == []
+    layers = {folder.split("/")[0] for folder in listed}
+    assert {
+        build.parent.name for build in ROOT.glob("*/BUILD.bazel") if not build.parent.is_symlink()
+    } <= layers
+    listed_whole = {"bench", "docs", "examples", "kernels", "python", "tests", "tools"}
+    sources = (file for layer in layers - listed_whole for file in (ROOT / layer).rglob("*.h"))
+    assert {str(file.parent.relative_to(ROOT)) for file in sources} - listed == set()
+
+
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []

@@ -61,7 +61,7 @@ def surface():
     for name in feedline.__all__:
         yield from describe(name, getattr(feedline, name))
     yield from (f"errors.{name}" for name in dir(feedline.errors) if not name.startswith("_"))
-    yield from (f"option {name}" for name in feedline._loader.Options.__annotations__)
+    yield from (f"option {name}" for name in feedline._options.Options.__annotations__)
     for name in COMMANDS:
         flags = set(re.findall(r"^ +(?:-\w,)?(--[\w-]+)", command(name, "--help").stdout, re.M))
         yield from (f"feedline {name} {flag}" for flag in sorted(flags))
@@ -70,3 +70,8 @@ def surface():
 def test_the_surface_is_the_one_that_is_listed():
     released = {line for path in RELEASED for line in path.read_text().splitlines()}
     assert set(surface()) == released
+
+
+def test_the_module_has_the_version_of_the_package():
+    module = (Path(__file__).parents[2] / "MODULE.bazel").read_text()
+    assert f'name = "feedline",\n    version = "{feedline.__version__}",' in module
