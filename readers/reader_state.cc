@@ -5,6 +5,7 @@
 
 #include "feedline/base/interruption.h"
 #include "feedline/io/storage/files_ahead.h"
+#include "feedline/proto/in_arena.h"
 #include "feedline/proto/reader_state.pb.h"
 #include "feedline/readers/reader.h"
 #include "feedline/runtime/resource/storage_wait.h"
@@ -16,8 +17,7 @@ namespace {
 constexpr std::string_view kPurpose = "reader state";
 constexpr int64_t kLargestCount = INT64_MAX / 2;  // Leaves room to count on.
 
-StatusOr<proto::ReaderBaseState> ParseCounters(std::string_view bytes) {
-  proto::ReaderBaseState counters;
+Status ParseCounters(std::string_view bytes, proto::ReaderBaseState& counters) {
   if (bytes.size() > INT32_MAX ||
       !counters.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
       !proto::ReaderBaseState::GetReflection()->GetUnknownFields(counters).empty()) {
@@ -35,7 +35,7 @@ StatusOr<proto::ReaderBaseState> ParseCounters(std::string_view bytes) {
                                    " files started and only ", counters.work_finished(),
                                    " finished");
   }
-  return counters;
+  return OkStatus();
 }
 
 }  // namespace
@@ -119,7 +119,8 @@ StatusOr<std::string> Reader::Serialize() const {
   const std::lock_guard lock(mutex_);
   const Progress progress = RewoundLocked();
   if (!format_.one_record_a_file()) return EncodeState(SaveProgress(progress), kPurpose);
-  proto::ReaderBaseState counters;
+  google::protobuf::Arena arena;
+  auto& counters = proto::NewIn<proto::ReaderBaseState>(arena);
   counters.set_work_started(progress.files);
   counters.set_work_finished(progress.files);
   counters.set_num_records_produced(progress.records);
@@ -139,15 +140,17 @@ Status Reader::Deserialize(std::string_view bytes) {
 StatusOr<Reader::Progress> Reader::DecodeProgress(std::string_view bytes) {
   const StatusOr<State> state = DecodeState(bytes, kPurpose);
   if (state.ok()) return RestoreProgress(*state);
-  const StatusOr<proto::ReaderBaseState> counters = ParseCounters(bytes);
+  google::protobuf::Arena arena;
+  auto& counters = proto::NewIn<proto::ReaderBaseState>(arena);
+  const Status parsed = ParseCounters(bytes, counters);
   if (!format_.one_record_a_file()) {
-    if (!counters.ok() || bytes.empty()) return state.status();
+    if (!parsed.ok() || bytes.empty()) return state.status();
     return errors::InvalidArgument("found the state of a WholeFileReader or an IdentityReader");
   }
-  FL_RETURN_IF_ERROR(counters.status());
-  return Progress{.name = std::make_shared<const std::string>(counters->current_work()),
-                  .records = counters->num_records_produced(),
-                  .files = counters->work_finished()};
+  FL_RETURN_IF_ERROR(parsed);
+  return Progress{.name = std::make_shared<const std::string>(counters.current_work()),
+                  .records = counters.num_records_produced(),
+                  .files = counters.work_finished()};
 }
 
 StatusOr<State> Reader::Save() const {

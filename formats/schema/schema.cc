@@ -7,6 +7,7 @@
 #include "feedline/io/stream/encoding.h"
 #include "feedline/proto/parsing.h"
 #include "feedline/proto/schema.pb.h"
+#include "google/protobuf/text_format.h"
 
 namespace feedline {
 namespace {
@@ -219,7 +220,11 @@ std::string SchemaToText(const metadata::Schema& schema) {
   // Unknown fields of a binary schema would be printed by number, which cannot be read back.
   metadata::Schema known = schema;
   known.DiscardUnknownFields();
-  return known.Utf8DebugString();
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetUseUtf8StringEscaping(true);
+  std::string text;
+  printer.PrintToString(known, &text);
+  return text;
 }
 
 }  // namespace feedline

@@ -30,6 +30,8 @@ class IsalDecoder final : public DeflateDecoder {
     state_.read_in_length = bit_count;
   }
 
+  bool gives_all() const override { return false; }
+
   // ISA-L does not stop between blocks, but it does after one that it takes for the last.
   bool StopAfterBlock() override {
     const bool inside =
@@ -88,6 +90,8 @@ class ZlibDecoder final : public DeflateDecoder {
     if (!window.empty()) inflateSetDictionary(&stream_, Bytes(window.data()), window.size());
     inflatePrime(&stream_, bit_count, static_cast<int>(bits));
   }
+
+  bool gives_all() const override { return true; }
 
   bool StopAfterBlock() override {
     flush_ = Z_BLOCK;

@@ -42,6 +42,9 @@ class DeflateDecoder {
   virtual void Resume(std::string_view window, int bit_count, uint32_t bits) = 0;
   virtual Progress Decode(std::string_view in, std::span<char> out) = 0;
 
+  // Whether it gives every byte that comes before a fault or a cut.
+  virtual bool gives_all() const = 0;
+
   // Has Decode stop at the end of the present block, unless that is the last. False if it is not
   // going to, and has to be asked again.
   virtual bool StopAfterBlock() = 0;

@@ -33,7 +33,6 @@ class InflatingSource final : public ByteSource {
   InflatingSource(ByteStream in, Compression format, InflateEngine engine, StreamNotes* notes)
       : in_(std::move(in)),
         gzip_(format == Compression::kGzip),
-        engine_(engine),
         decoder_(DeflateDecoder::Create(engine)),
         notes_(notes) {}
 
@@ -226,9 +225,8 @@ class InflatingSource final : public ByteSource {
   // ISA-L holds back some of what precedes a fault, and zlib gives every byte. So a member that
   // fails is decoded once more, up to where it was and then as far as it goes.
   bool RetryWithZlib() {
-    if (engine_ == InflateEngine::kZlib || !in_.size()) return false;
-    engine_ = InflateEngine::kZlib;
-    decoder_ = DeflateDecoder::Create(engine_);
+    if (decoder_->gives_all() || !in_.size()) return false;
+    decoder_ = DeflateDecoder::Create(InflateEngine::kZlib);
     part_ = Part::kRestart;
     stopping_ = false;
     held_ = 0;
@@ -253,7 +251,6 @@ class InflatingSource final : public ByteSource {
 
   ByteStream in_;
   const bool gzip_;
-  InflateEngine engine_;
   std::unique_ptr<DeflateDecoder> decoder_;
   StreamNotes* const notes_;
   uint64_t inflated_ = 0;

@@ -7,6 +7,7 @@
 #include "feedline/base/limits.h"
 #include "feedline/kernels/families.h"
 #include "feedline/proto/element.pb.h"
+#include "feedline/proto/in_arena.h"
 #include "feedline/runtime/import/tensor_proto.h"
 
 namespace feedline {
@@ -47,7 +48,8 @@ Status Compress(const Node& /*node*/, KernelContext& context) {
   for (const Tensor* component : context.inputs()) payload += component->PayloadBytes();
   // What could not be read back is not written.
   FL_RETURN_IF_ERROR(CheckLimit(Limit::kInflatedBytes, payload, "an element"));
-  proto::CompressedElement element;
+  google::protobuf::Arena arena;
+  auto& element = proto::NewIn<proto::CompressedElement>(arena);
   std::string plain;
   plain.reserve(payload);
   for (const Tensor* component : context.inputs()) {
@@ -135,7 +137,8 @@ StatusOr<Tensor> ReadComponent(const proto::CompressedComponentMetadata& metadat
 }
 
 Status Uncompress(const Node& node, KernelContext& context) {
-  proto::CompressedElement element;
+  google::protobuf::Arena arena;
+  auto& element = proto::NewIn<proto::CompressedElement>(arena);
   FL_RETURN_IF_ERROR(ParseElement(context.input(0), element));
   DataTypeList stored;
   for (const auto& metadata : element.component_metadata()) {

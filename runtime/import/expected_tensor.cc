@@ -1,5 +1,6 @@
 #include "feedline/runtime/import/expected_tensor.h"
 
+#include "feedline/proto/in_arena.h"
 #include "feedline/proto/parsing.h"
 #include "feedline/proto/tensor.pb.h"
 #include "feedline/runtime/import/tensor_proto.h"
@@ -8,7 +9,8 @@ namespace feedline {
 
 StatusOr<Tensor> ParseExpectedTensor(std::string_view bytes, DataType dtype,
                                      const PartialShape& shape) {
-  proto::TensorProto message;
+  google::protobuf::Arena arena;
+  auto& message = proto::NewIn<proto::TensorProto>(arena);
   if (!proto::ParseBinary(bytes, message)) {
     return errors::InvalidArgument("expected a serialized tensor, found ", Quote(bytes, 60));
   }

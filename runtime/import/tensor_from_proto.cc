@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "feedline/base/limits.h"
+#include "feedline/proto/in_arena.h"
 #include "feedline/proto/parsing.h"
 #include "feedline/proto/tensor.pb.h"
 #include "feedline/runtime/import/tensor_proto.h"
@@ -195,7 +196,8 @@ StatusOr<Tensor> Decode(const proto::TensorProto& message, int depth) {
 StatusOr<Tensor> TensorFromProto(const proto::TensorProto& message) { return Decode(message, 1); }
 
 StatusOr<Tensor> ParseTensorProto(std::string_view bytes) {
-  proto::TensorProto message;
+  google::protobuf::Arena arena;
+  auto& message = proto::NewIn<proto::TensorProto>(arena);
   if (!proto::ParseBinary(bytes, message)) {
     return errors::InvalidArgument("expected a serialized TensorProto, found ", Quote(bytes, 60));
   }

@@ -1,6 +1,7 @@
 #include <array>
 #include <climits>
 
+#include "feedline/proto/in_arena.h"
 #include "feedline/proto/tensor.pb.h"
 #include "feedline/runtime/import/tensor_proto.h"
 #include "google/protobuf/io/coded_stream.h"
@@ -86,7 +87,8 @@ Status ToContent(const Tensor& tensor, std::string& content) {
   } else if (tensor.dtype() == DT_VARIANT) {
     std::vector<std::string> items;
     for (const Variant* variant : tensor.flat<const Variant*>()) {
-      proto::VariantTensorDataProto message;
+      google::protobuf::Arena arena;
+      auto& message = proto::NewIn<proto::VariantTensorDataProto>(arena);
       FL_RETURN_IF_ERROR(VariantToProto(variant, message));
       FL_ASSIGN_OR_RETURN(items.emplace_back(), Serialize(message));
     }
@@ -113,7 +115,8 @@ Status TensorToProto(const Tensor& tensor, proto::TensorProto& message, TensorEn
 }
 
 StatusOr<std::string> SerializeTensorProto(const Tensor& tensor, TensorEncoding encoding) {
-  proto::TensorProto message;
+  google::protobuf::Arena arena;
+  auto& message = proto::NewIn<proto::TensorProto>(arena);
   FL_RETURN_IF_ERROR(TensorToProto(tensor, message, encoding));
   return Serialize(message);
 }

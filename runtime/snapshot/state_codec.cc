@@ -1,14 +1,14 @@
 #include "feedline/runtime/snapshot/state_codec.h"
 
-#include "google/protobuf/io/coded_stream.h"
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "feedline/base/crc32c.h"
 #include "feedline/base/limits.h"
+#include "feedline/proto/in_arena.h"
 #include "feedline/proto/snapshot.pb.h"
+#include "google/protobuf/io/coded_stream.h"
 
 namespace feedline {
 namespace {
@@ -252,7 +252,8 @@ StatusOr<Header> ReadHeader(std::string_view bytes, std::string_view purpose) {
 }  // namespace
 
 StatusOr<std::string> EncodeState(const State& state, std::string_view purpose) {
-  proto::SavedState message;
+  google::protobuf::Arena arena;
+  auto& message = proto::NewIn<proto::SavedState>(arena);
   Encoder encoder;
   FL_RETURN_IF_ERROR(encoder.Encode(state, message));
   Header header{{}, kVersion, static_cast<uint32_t>(purpose.size()), message.ByteSizeLong(), 0};
@@ -282,7 +283,8 @@ StatusOr<State> DecodeState(std::string_view bytes, std::string_view purpose,
   // Each level of a state is three messages deep.
   stream.SetRecursionLimit(static_cast<int>(std::min<int64_t>(GetLimit(Limit::kNesting), 2000)) *
                            3);
-  proto::SavedState message;
+  google::protobuf::Arena arena;
+  auto& message = proto::NewIn<proto::SavedState>(arena);
   if (!message.ParseFromCodedStream(&stream)) {
     return errors::DataLoss("the ", purpose, " is malformed, or nested past the limit of ",
                             GetLimit(Limit::kNesting), " levels");
