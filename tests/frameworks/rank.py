@@ -26,7 +26,7 @@ class Maker(torch.utils.data.IterableDataset):
         self.files = files
 
     def __iter__(self):
-        yield from feedline.torch.Dataset(self.files, batch_size=5, shuffle=True)
+        yield from feedline.torch.Dataset(self.files, features=["id"], batch_size=5, shuffle=True)
 
 
 def batches_of(loader):
