@@ -40,8 +40,13 @@ def main() -> None:
     output_base = _bazel("info", "output_base").strip()
     query = 'mnemonic("CppCompile", //...)'
     graph = json.loads(_bazel("aquery", query, "--output=jsonproto", "--noinclude_artifacts"))
+    # The op generator's sources are compiled once more for the host. What Bazel generates for that
+    # stays in its cache when the generator need not run.
+    for_host = {each["id"] for each in graph["configuration"] if each.get("isTool")}
     commands = []
     for action in graph["actions"]:
+        if action["configurationId"] in for_host:
+            continue
         arguments = _for_clang(action["arguments"], output_base)
         unit = arguments[arguments.index("-c") + 1]
         for file in _sources_of(unit):
