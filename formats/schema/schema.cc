@@ -123,11 +123,7 @@ bool HasControlBytes(std::string_view bytes) {
 
 Status ParseText(std::string_view contents, metadata::Schema& schema,
                  const std::function<void(std::string_view)>& warn) {
-  FL_ASSIGN_OR_RETURN(std::string text, DecodeText(contents));
-  // Protobuf ends a comment only at LF, so with CR line ends one would swallow all that follows.
-  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
-    if (text[at + 1] != '\n') text[at] = '\n';
-  }
+  FL_ASSIGN_OR_RETURN(const std::string text, DecodeText(contents));
   return proto::ParseText(text, schema, [&](std::string_view warning) {
     if (warning.find("metadata.Ignored") == std::string_view::npos) {
       warn(Cat("part of a schema is ignored: ", warning));

@@ -9,9 +9,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "feedline/formats/tfds/json_fields.h"
 #include "feedline/io/storage/url.h"
+#include "feedline/io/stream/encoding.h"
 
 namespace feedline {
 namespace {
@@ -126,7 +126,9 @@ Status ReadClassNames(FileSystem& files, const TfdsFolder& folder, TfdsLeaf& lea
   const std::string path = folder.PathOf(Cat(stem, ".labels.txt"));
   FL_ASSIGN_OR_RETURN(const std::optional<std::string> text, ReadIfThere(files, path));
   if (!text) return OkStatus();
-  for (absl::string_view line : absl::StrSplit(absl::StripPrefix(*text, "\xef\xbb\xbf"), '\n')) {
+  const StatusOr<std::string> decoded = DecodeText(*text);
+  FL_RETURN_IF_ERROR(WithContext(decoded.status(), Quote(path)));
+  for (absl::string_view line : absl::StrSplit(*decoded, '\n')) {
     line = absl::StripAsciiWhitespace(line);
     if (!line.empty()) leaf.class_names.emplace_back(line);
   }

@@ -76,13 +76,18 @@ StatusOr<std::unique_ptr<ByteSource>> Utf8Source(ByteStream bytes, const std::st
 }
 
 StatusOr<std::string> DecodeText(std::string_view bytes) {
-  const std::optional<std::string> encoding = EncodingFromMark(bytes);
-  if (!encoding) return std::string(bytes);
-  FL_ASSIGN_OR_RETURN(auto source, Utf8Source(ByteStream(MemorySource(bytes)), *encoding));
-  ByteStream text(std::move(source));
-  while (text.PullMore()) continue;
-  FL_RETURN_IF_ERROR(text.status());
-  return std::string(text.window().substr(kUtf8Mark.size()));
+  std::string text(bytes);
+  if (const std::optional<std::string> encoding = EncodingFromMark(bytes)) {
+    FL_ASSIGN_OR_RETURN(auto source, Utf8Source(ByteStream(MemorySource(bytes)), *encoding));
+    ByteStream decoded(std::move(source));
+    while (decoded.PullMore()) continue;
+    FL_RETURN_IF_ERROR(decoded.status());
+    text = decoded.window().substr(kUtf8Mark.size());
+  }
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
 }
 
 }  // namespace feedline

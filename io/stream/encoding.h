@@ -18,7 +18,8 @@ std::optional<std::string> EncodingFromMark(std::string_view bytes);
 // source with INVALID_ARGUMENT.
 StatusOr<std::unique_ptr<ByteSource>> Utf8Source(ByteStream bytes, const std::string& encoding);
 
-// A whole text without its byte-order mark, converted to UTF-8 if it had one.
+// A whole text without its byte-order mark, converted to UTF-8 if it had one. A CR that ends a line
+// by itself becomes LF.
 StatusOr<std::string> DecodeText(std::string_view bytes);
 
 inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "feedline/base/limits.h"
+#include "feedline/io/stream/encoding.h"
 #include "feedline/io/stream/sniff.h"
 #include "feedline/proto/parsing.h"
 #include "feedline/runtime/import/wire_scan.h"
@@ -71,9 +72,7 @@ std::string DescribeOtherFile(std::string_view bytes) {
   if (const std::string_view wrapper = DescribeWrapper(bytes); !wrapper.empty()) {
     return std::string(wrapper);
   }
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return "UTF-16 text; save it as UTF-8";
-  }
+
   if (bytes.starts_with("model_checkpoint_path") ||
       bytes.ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB")) {
     return "part of a checkpoint; its graph is the file that ends in .meta";
@@ -121,11 +120,13 @@ StatusOr<proto::MetaGraphDef> ParseGraphFile(std::string_view bytes) {
   }
   std::optional<Kind> kind = BinaryKind(bytes);
   const auto parse = kind ? ParseBinary : ParseText;
+  std::string text;
   if (!kind) {
-    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-    kind = TextKind(bytes);
+    FL_ASSIGN_OR_RETURN(text, DecodeText(bytes));
+    kind = TextKind(text);
+    if (!kind) return errors::InvalidArgument(kExpected, ", found ", DescribeOtherFile(bytes));
+    bytes = text;
   }
-  if (!kind) return errors::InvalidArgument(kExpected, ", found ", DescribeOtherFile(bytes));
 
   proto::MetaGraphDef result;
   if (kind == Kind::kGraph) {

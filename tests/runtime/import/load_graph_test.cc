@@ -48,10 +48,12 @@ std::string Collection(std::string_view key, std::string_view escaped_bytes) {
 TEST(LoadGraphTest, EveryKindAndEncodingGivesTheSameGraph) {
   const std::string model = Cat("saved_model_schema_version: 1 meta_graphs {", MetaGraph(), "}");
   const uint64_t fingerprint = Must(Load(kNodes))->source->fingerprint;
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : std::string_view(kNodes)) utf16 += {letter, '\0'};
   for (const std::string& bytes :
        {Binary<proto::GraphDef>(kNodes), MetaGraph(), Binary<proto::MetaGraphDef>(MetaGraph()),
         model, Binary<proto::SavedModel>(model),
-        Cat("\xEF\xBB\xBF# A note.\r\n\r\n", kNodes, "\r\n")}) {
+        Cat("\xEF\xBB\xBF# A note.\r\n\r\n", kNodes, "\r\n"), Cat("# A note.\r", kNodes), utf16}) {
     const auto graph = Must(Load(bytes));
     EXPECT_EQ(graph->num_nodes(), 3);
     EXPECT_EQ(graph->source->fingerprint, fingerprint);
@@ -79,7 +81,7 @@ TEST(LoadGraphTest, SaysWhatAFileIsThatIsNoGraph) {
       {"model_checkpoint_path: \"model-1\"\n", ".meta"},
       {"table\x57\xFB\x80\x8B\x24\x75\x47\xDB", "checkpoint"},
       {"\x03\0\0\0\0\0\0\0\xB0\x99\x49\x0Exyz1234"s, "TFRecord"},
-      {"\xFF\xFEn\0o\0"s, "UTF-16"},
+      {"\xFF\xFEn\0o"s, "UTF-16"},
       {"a,b\x1B[0m\n", "a,b\\x1"},
       {"versions { producer: 27 }", "no nodes"},
   };
