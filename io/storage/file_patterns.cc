@@ -53,9 +53,12 @@ bool IsPassedOver(const std::string& name, const Names& siblings) {
   return siblings.contains("_SUCCESS") || (part != siblings.end() && part->starts_with("part-"));
 }
 
-// As in a shell, a part of a pattern gets such names only by spelling out how they start.
-bool AsksForHidden(const std::string& part) {
-  return !HasWildcard(part) || part.starts_with('_') || IsNeverData(part);
+// As in a shell, a part of a pattern gets such names only by spelling out how they start. A schema
+// is also got by how it ends.
+bool LeavesOut(const std::string& part, const std::string& name, const Names& siblings) {
+  const bool is_asked_for = !HasWildcard(part) || part.starts_with('_') || IsNeverData(part) ||
+                            (name == kSchemaFile && !part.ends_with('*'));
+  return !is_asked_for && IsPassedOver(name, siblings);
 }
 
 // The folder before a pattern's first wildcard.
@@ -131,9 +134,7 @@ class Expansion {
         const auto next = matches.lower_bound(folder + start);
         if (next != matches.end() && next->starts_with(folder + start)) siblings.insert(start);
       }
-      const bool is_asked_for =
-          AsksForHidden(*part) || (name == kSchemaFile && !part->ends_with('*'));
-      if (!is_asked_for && IsPassedOver(name, siblings)) return true;
+      if (LeavesOut(*part, name, siblings)) return true;
       path = path.substr(0, path.find_last_not_of('/', folder.size() - 1) + 1);
       if (folder.empty()) break;
     }
@@ -164,8 +165,7 @@ class Expansion {
     }
     FL_ASSIGN_OR_RETURN(const Names* names, tree_.NamesIn(folder));
     for (const std::string& name : *names) {
-      if (!Fits(part.c_str(), name)) continue;
-      if (!AsksForHidden(part) && IsPassedOver(name, *names)) continue;
+      if (!Fits(part.c_str(), name) || LeavesOut(part, name, *names)) continue;
       const std::string path = JoinPath(folder, name);
       FL_ASSIGN_OR_RETURN(const Kind kind, tree_.KindOf(path));
       if (kind == Kind::kFolder) FL_RETURN_IF_ERROR(AddMatches(path, parts));

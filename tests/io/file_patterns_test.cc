@@ -31,6 +31,17 @@ TEST(ExpandPatterns, FindsDatabasesBelowAFolderThatIsNone) {
   EXPECT_EQ(Must(ExpandPatterns(files, Names{"d"}, "data.mdb")).size(), 3);
 }
 
+TEST(ExpandPatterns, GivesASchemaOnlyToAPatternThatSaysHowItEnds) {
+  FakeFiles files;
+  for (const char* path : {"d/a/part.tfrecord", "d/a/schema.pbtxt"}) files.Put(path, "");
+  for (const char* name : {"d/*/*.pbtxt", "d/**/*.pbtxt", "d/a/schema.pbtxt"}) {
+    EXPECT_EQ(Must(ExpandPatterns(files, Names{name})), Names{"d/a/schema.pbtxt"}) << name;
+  }
+  for (const char* name : {"d", "d/*/*", "d/**/*", "d/**/[ps]*"}) {
+    EXPECT_EQ(Must(ExpandPatterns(files, Names{name})), Names{"d/a/part.tfrecord"}) << name;
+  }
+}
+
 TEST(ExpandPatterns, AShortNameStandsForAllItsShards) {
   const Names shards = {"d/a-00000-of-00002.tfrecord.gz", "d/a-00001-of-00002.tfrecord.gz"};
   const Names name = {"d/a@2.tfrecord.gz"};
