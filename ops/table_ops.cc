@@ -1,40 +1,35 @@
 #include "feedline/ops/families.h"
+#include "feedline/ops/parts.h"
 
 namespace feedline::ops {
 namespace {
 
 void DefineTables(OpRegistry& ops) {
-  ops.Add("HashTableV2", "A lookup table that is filled once.")
+  AddV2(ops, "HashTable", "A lookup table that is filled once.")
       .Output("table_handle: resource")
       .Attr("container: string = ''")
       .Attr("shared_name: string = ''")
       .Attr("key_dtype: {string, int32, int64}")
       .Attr("value_dtype: {string, bool, int32, int64, float, double}")
-      .Traits({Trait::kResource})
-      .BuilderName("HashTable")
-      .RefAlias("HashTable");
-  ops.Add("MutableHashTableV2",
-          "A lookup table that starts empty, and whose entries each import replaces.")
+      .Traits({Trait::kResource});
+  AddV2(ops, "MutableHashTable",
+        "A lookup table that starts empty, and whose entries each import replaces.")
       .Output("table_handle: resource")
       .Attr("container: string = ''")
       .Attr("shared_name: string = ''")
       .Attr("key_dtype: {string, int32, int64}")
       .Attr("value_dtype: {string, bool, int32, int64, float, double}")
-      .Traits({Trait::kResource})
-      .BuilderName("MutableHashTable")
-      .RefAlias("MutableHashTable");
+      .Traits({Trait::kResource});
 }
 
 void DefineFilling(OpRegistry& ops) {
-  ops.Add("LookupTableImportV2", "Gives a table its entries.")
+  AddV2(ops, "LookupTableImport", "Gives a table its entries.")
       .Input("table_handle: resource")
       .Input("keys: Tin")
       .Input("values: Tout")
       .Attr("Tin: type")
       .Attr("Tout: type")
-      .Traits({Trait::kStateful, Trait::kAssigns})
-      .BuilderName("LookupTableImport")
-      .RefAlias("LookupTableImport");
+      .Traits({Trait::kStateful, Trait::kAssigns});
   ops.Add("InitializeTableV2", "The older form of LookupTableImportV2.")
       .Input("table_handle: resource")
       .Input("keys: Tkey")
@@ -44,9 +39,9 @@ void DefineFilling(OpRegistry& ops) {
       .Traits({Trait::kStateful, Trait::kAssigns})
       .BuilderName("")
       .RefAlias("InitializeTable");
-  ops.Add("InitializeTableFromTextFileV2",
-          "Gives a table an entry for each line of a file. An index names a field; -1 is the "
-          "number of the line and -2 all of it.")
+  AddV2(ops, "InitializeTableFromTextFile",
+        "Gives a table an entry for each line of a file. An index names a field; -1 is the "
+        "number of the line and -2 all of it.")
       .Input("table_handle: resource")
       .Input("filename: string")
       .Attr("key_index: int >= -2")
@@ -54,37 +49,29 @@ void DefineFilling(OpRegistry& ops) {
       .Attr("vocab_size: int >= -1 = -1")
       .Attr("delimiter: string = '\t'")
       .Attr("offset: int = 0")
-      .Traits({Trait::kStateful, Trait::kAssigns, Trait::kUsesFiles})
-      .BuilderName("InitializeTableFromTextFile")
-      .RefAlias("InitializeTableFromTextFile");
+      .Traits({Trait::kStateful, Trait::kAssigns, Trait::kUsesFiles});
 }
 
 void DefineLookups(OpRegistry& ops) {
-  ops.Add("LookupTableFindV2", "The value of each key, or `default_value`.")
+  AddV2(ops, "LookupTableFind", "The value of each key, or `default_value`.")
       .Input("table_handle: resource")
       .Input("keys: Tin")
       .Input("default_value: Tout")
       .Output("values: Tout")
       .Attr("Tin: type")
       .Attr("Tout: type")
-      .Traits({Trait::kObserves})
-      .BuilderName("LookupTableFind")
-      .RefAlias("LookupTableFind");
-  ops.Add("LookupTableSizeV2", "How many entries a table has.")
+      .Traits({Trait::kObserves});
+  AddV2(ops, "LookupTableSize", "How many entries a table has.")
       .Input("table_handle: resource")
       .Output("size: int64")
-      .Traits({Trait::kObserves})
-      .BuilderName("LookupTableSize")
-      .RefAlias("LookupTableSize");
-  ops.Add("LookupTableExportV2", "All the keys and values of a table.")
+      .Traits({Trait::kObserves});
+  AddV2(ops, "LookupTableExport", "All the keys and values of a table.")
       .Input("table_handle: resource")
       .Output("keys: Tkeys")
       .Output("values: Tvalues")
       .Attr("Tkeys: type")
       .Attr("Tvalues: type")
-      .Traits({Trait::kObserves})
-      .BuilderName("LookupTableExport")
-      .RefAlias("LookupTableExport");
+      .Traits({Trait::kObserves});
 }
 
 }  // namespace

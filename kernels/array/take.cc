@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "feedline/kernels/math/arithmetic.h"
 #include "feedline/runtime/tensor/padding.h"
 
 namespace feedline {
@@ -38,13 +39,6 @@ StatusOr<Tensor> TakeRows(const Tensor& source, std::span<const int64_t> picks,
   return Take(source, 0, 1, Tensor::Vector(picks), fill);
 }
 
-StatusOr<Tensor> AsInt64(const Tensor& numbers) {
-  if (numbers.dtype() == DT_INT64) return numbers;
-  FL_ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate(DT_INT64, numbers.shape()));
-  std::ranges::copy(numbers.flat<int32_t>(), wide.mutable_flat<int64_t>().begin());
-  return wide;
-}
-
 StatusOr<Tensor> PlacesOf(const Tensor& indices, Dims dims) {
   const int last = indices.rank() - 1;
   if (last < 0 || indices.dim(last) > std::ssize(dims)) {
@@ -52,7 +46,7 @@ StatusOr<Tensor> PlacesOf(const Tensor& indices, Dims dims) {
                                    Shape(dims));
   }
   const int64_t depth = indices.dim(last);
-  FL_ASSIGN_OR_RETURN(const Tensor wide, AsInt64(indices));
+  FL_ASSIGN_OR_RETURN(const Tensor wide, CastTensor(indices, DT_INT64));
   FL_ASSIGN_OR_RETURN(Tensor places,
                       Tensor::Zeros(DT_INT64, Shape(indices.shape().dims().first(last))));
   const int64_t* index = wide.flat<int64_t>().data();

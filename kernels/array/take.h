@@ -21,9 +21,6 @@ StatusOr<Tensor> Take(const Tensor& source, int axis, int axes, const Tensor& pi
 StatusOr<Tensor> TakeRows(const Tensor& source, std::span<const int64_t> picks,
                           const Tensor& fill = {});
 
-// An int32 or int64 tensor as int64.
-StatusOr<Tensor> AsInt64(const Tensor& numbers);
-
 // For each innermost row of `indices`, which is an index into the first axes of `dims`, its place
 // in row-major order. INVALID_ARGUMENT for one that lies outside.
 StatusOr<Tensor> PlacesOf(const Tensor& indices, Dims dims);

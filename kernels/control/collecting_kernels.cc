@@ -17,13 +17,8 @@ StatusOr<int32_t> Number(const Tensor& tensor, std::string_view name, int32_t lo
 
 // What both say.
 StatusOr<PartialShape> Merged(const PartialShape& first, const PartialShape& second) {
-  if (!first.IsCompatibleWith(second))
-    return errors::InvalidArgument("expected items of shape ", first, ", found ", second);
-  if (!first.has_rank() || !second.has_rank()) return first.has_rank() ? first : second;
-  Shape merged = first.dims();
-  for (int axis = 0; axis < merged.rank(); ++axis)
-    merged[axis] = std::max(merged[axis], second.dims()[axis]);
-  return PartialShape(merged);
+  if (first.IsCompatibleWith(second)) return first.MergedWith(second);
+  return errors::InvalidArgument("expected items of shape ", first, ", found ", second);
 }
 
 StatusOr<Tensor> ZerosOf(DataType dtype, const PartialShape& shape) {

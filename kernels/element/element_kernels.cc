@@ -1,6 +1,4 @@
 // Several tensors as one compressed variant. proto/element.proto describes the bytes.
-#include "snappy.h"
-
 #include <algorithm>
 #include <climits>
 
@@ -9,6 +7,7 @@
 #include "feedline/proto/element.pb.h"
 #include "feedline/proto/in_arena.h"
 #include "feedline/runtime/import/tensor_proto.h"
+#include "snappy.h"
 
 namespace feedline {
 namespace {

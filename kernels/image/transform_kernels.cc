@@ -3,6 +3,7 @@
 #include "feedline/formats/image/contrast.h"
 #include "feedline/formats/image/resize.h"
 #include "feedline/kernels/image/parts.h"
+#include "feedline/kernels/math/arithmetic.h"
 
 namespace feedline::image_kernels {
 namespace {
@@ -102,25 +103,10 @@ class ResizeKernel : public Kernel {
   const Sampling sampling_;
 };
 
-StatusOr<Tensor> AsFloats(const Tensor& samples) {
-  if (samples.dtype() == DT_FLOAT) return samples;
-  FL_ASSIGN_OR_RETURN(Tensor floats, Tensor::Allocate(DT_FLOAT, samples.shape()));
-  ConverterFor(samples.dtype())(samples.data(), samples.num_elements(),
-                                floats.mutable_flat<float>().data());
-  return floats;
-}
-
-StatusOr<Tensor> AsHalves(const Tensor& floats) {
-  FL_ASSIGN_OR_RETURN(Tensor halves, Tensor::Allocate(DT_HALF, floats.shape()));
-  std::ranges::transform(floats.flat<float>(), halves.mutable_flat<Half>().begin(),
-                         [](float sample) { return Half(sample); });
-  return halves;
-}
-
 // Both versions of the op; the first has two more inputs, which bound the result. If `batched`, the
 // images are stacked and each other input may be.
 Status Contrast(const Node& node, KernelContext& context, bool batched) {
-  FL_ASSIGN_OR_RETURN(const Tensor images, AsFloats(context.input(0)));
+  FL_ASSIGN_OR_RETURN(const Tensor images, CastTensor(context.input(0), DT_FLOAT));
   const int rank = images.rank();
   if (rank < (batched ? 4 : 3)) {
     return errors::InvalidArgument(
@@ -148,10 +134,7 @@ Status Contrast(const Node& node, KernelContext& context, bool batched) {
     const float highest = scalar(3);
     for (float& sample : out) sample = std::max(std::min(sample, highest), lowest);
   }
-  if (node.outputs[0].dtype == DT_HALF) {
-    FL_ASSIGN_OR_RETURN(adjusted, AsHalves(adjusted));
-  }
-  context.set_output(0, std::move(adjusted));
+  FL_ASSIGN_OR_RETURN(context.outputs()[0], CastTensor(adjusted, node.outputs[0].dtype));
   return OkStatus();
 }
 

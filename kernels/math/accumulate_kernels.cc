@@ -87,7 +87,7 @@ Status EmitSums(const Node& node, KernelContext& context, const Shape& shape, co
 // it.
 Status EmitCounts(const Node& node, KernelContext& context, int first, Dims splits, bool by_row) {
   const bool binary = node.op->FindAttr("binary_output") && node.attr<bool>("binary_output");
-  FL_ASSIGN_OR_RETURN(const Tensor values, AsInt64(context.input(first)));
+  FL_ASSIGN_OR_RETURN(const Tensor values, CastTensor(context.input(first), DT_INT64));
   FL_ASSIGN_OR_RETURN(const int64_t size,
                       RowCall(node, context, false).IndexScalar(first + 1, "size"));
   const Shape shape = by_row ? Shape{std::ssize(splits) - 1, size} : Shape{size};
@@ -147,14 +147,14 @@ Status EmitSegmentSums(const Node& node, KernelContext& context, const Tensor& i
 }
 
 Status UnsortedSegmentSum(const Node& node, KernelContext& context) {
-  FL_ASSIGN_OR_RETURN(const Tensor ids, AsInt64(context.input(1)));
+  FL_ASSIGN_OR_RETURN(const Tensor ids, CastTensor(context.input(1), DT_INT64));
   FL_ASSIGN_OR_RETURN(const int64_t count,
                       RowCall(node, context, false).IndexScalar(2, "num_segments"));
   return EmitSegmentSums(node, context, ids, count);
 }
 
 Status SegmentSum(const Node& node, KernelContext& context) {
-  FL_ASSIGN_OR_RETURN(const Tensor ids, AsInt64(context.input(1)));
+  FL_ASSIGN_OR_RETURN(const Tensor ids, CastTensor(context.input(1), DT_INT64));
   FL_RETURN_IF_ERROR(ExpectRank({ids, false}, 1, "segment_ids"));
   const std::span<const int64_t> all = ids.flat<int64_t>();
   if (!std::ranges::is_sorted(all) || (!all.empty() && (all[0] < 0 || all.back() == INT64_MAX))) {

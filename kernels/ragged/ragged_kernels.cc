@@ -17,7 +17,7 @@ namespace {
 Status Gather(const Node& node, KernelContext& context) {
   const int parts = context.num_inputs() - 1;
   FL_ASSIGN_OR_RETURN(const auto params, RaggedTensor::FromInputs(context, parts));
-  FL_ASSIGN_OR_RETURN(Tensor picks, AsInt64(context.input(parts)));
+  FL_ASSIGN_OR_RETURN(Tensor picks, CastTensor(context.input(parts), DT_INT64));
   for (const int64_t pick : picks.flat<int64_t>()) {
     if (pick >= 0 && pick < params.rows()) continue;
     return errors::InvalidArgument("the index ", pick, " is not in [0, ", params.rows(), ')');
@@ -173,7 +173,7 @@ StatusOr<RaggedTensor> FromPartitions(const Node& node, const KernelContext& con
   TensorList parts;
   int64_t rows = -1;
   for (int i = 0; i < std::ssize(kinds); ++i) {
-    FL_ASSIGN_OR_RETURN(Tensor partition, AsInt64(context.input(kFirst + i)));
+    FL_ASSIGN_OR_RETURN(Tensor partition, CastTensor(context.input(kFirst + i), DT_INT64));
     if (kinds[i] == "FIRST_DIM_SIZE" && i == 0 && partition.num_elements() == 1) {
       rows = partition.scalar<int64_t>();
       continue;

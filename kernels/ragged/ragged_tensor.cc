@@ -29,7 +29,7 @@ StatusOr<RaggedTensor> RaggedTensor::FromParts(TensorList parts) {
     if (splits->dtype() != DT_INT32 && splits->dtype() != DT_INT64) {
       return errors::InvalidArgument("expected integer row splits, found ", splits->dtype());
     }
-    FL_ASSIGN_OR_RETURN(*splits, AsInt64(*splits));
+    FL_ASSIGN_OR_RETURN(*splits, CastTensor(*splits, DT_INT64));
     FL_RETURN_IF_ERROR(CheckSplits(*splits, count));
     count = splits->dim(0) - 1;
   }

@@ -2,19 +2,13 @@
 #include <cstring>
 
 #include "feedline/kernels/families.h"
+#include "feedline/kernels/math/arithmetic.h"
 #include "feedline/kernels/sparse/parts.h"
 #include "feedline/kernels/sparse/sparse_tensor.h"
 #include "feedline/runtime/tensor/padding.h"
 
 namespace feedline {
 namespace {
-
-StatusOr<Tensor> AsInt64(const Tensor& numbers) {
-  if (numbers.dtype() == DT_INT64) return numbers;
-  FL_ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate(DT_INT64, numbers.shape()));
-  std::ranges::copy(numbers.flat<int32_t>(), wide.mutable_flat<int64_t>().begin());
-  return wide;
-}
 
 // A tensor of `shape` in which every element is `value`.
 StatusOr<Tensor> Filled(const Shape& shape, const Tensor& value) {
@@ -25,8 +19,8 @@ StatusOr<Tensor> Filled(const Shape& shape, const Tensor& value) {
 }
 
 Status SparseToDense(const Node& node, KernelContext& context) {
-  FL_ASSIGN_OR_RETURN(const Tensor indices, AsInt64(context.input(0)));
-  FL_ASSIGN_OR_RETURN(const Tensor dense_shape, AsInt64(context.input(1)));
+  FL_ASSIGN_OR_RETURN(const Tensor indices, CastTensor(context.input(0), DT_INT64));
+  FL_ASSIGN_OR_RETURN(const Tensor dense_shape, CastTensor(context.input(1), DT_INT64));
   const Tensor& values = context.input(2);
   const Tensor& fallback = context.input(3);
   const int64_t count = indices.rank() > 0 ? indices.dim(0) : 1;

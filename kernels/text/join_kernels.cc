@@ -5,6 +5,7 @@
 #include "feedline/kernels/array/take.h"
 #include "feedline/kernels/array/window.h"
 #include "feedline/kernels/decode/owned_strings.h"
+#include "feedline/kernels/math/arithmetic.h"
 #include "feedline/kernels/ragged/ragged_tensor.h"
 #include "feedline/kernels/text/parts.h"
 
@@ -56,7 +57,7 @@ Status ReduceJoin(const RowCall& call) {
 
 Status SegmentJoin(const Node& node, KernelContext& context) {
   const Tensor& input = context.input(0);
-  FL_ASSIGN_OR_RETURN(const Tensor ids, AsInt64(context.input(1)));
+  FL_ASSIGN_OR_RETURN(const Tensor ids, CastTensor(context.input(1), DT_INT64));
   FL_ASSIGN_OR_RETURN(const int64_t count,
                       RowCall(node, context, false).IndexScalar(2, "num_segments"));
   if (!StartsWith(input, ids.shape())) {

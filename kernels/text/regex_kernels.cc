@@ -1,13 +1,12 @@
 // Regular expressions, through RE2 as in TensorFlow. The Static ops have their pattern in an attr,
 // and the others in an input.
-#include "re2/re2.h"
-
 #include <algorithm>
 #include <memory>
 
 #include "feedline/kernels/array/row_call.h"
 #include "feedline/kernels/decode/owned_strings.h"
 #include "feedline/kernels/text/parts.h"
+#include "re2/re2.h"
 
 namespace feedline::text {
 namespace {

@@ -8,14 +8,6 @@
 namespace feedline::ops {
 namespace {
 
-// Requires that they are compatible.
-PartialShape MostSpecific(const PartialShape& a, const PartialShape& b) {
-  if (!a.has_rank() || !b.has_rank()) return a.has_rank() ? a : b;
-  Shape dims = a.dims();
-  for (int axis = 0; axis < dims.rank(); ++axis) dims[axis] = std::max(dims[axis], b.dims()[axis]);
-  return dims;
-}
-
 // The shape of a row of component `index`, from all the sources and from what the caller gave.
 StatusOr<PartialShape> RowShape(const std::vector<OutputList>& sources, size_t index,
                                 const BatchOptions& options, ShapeInference& inference) {
@@ -43,7 +35,7 @@ StatusOr<PartialShape> RowShape(const std::vector<OutputList>& sources, size_t i
       return errors::InvalidArgument("expected rows of shape ", row, ", found ", found, " in ",
                                      Quote(name));
     } else if (!options.dynamic_pad || !row.has_rank()) {
-      row = MostSpecific(row, found);
+      row = row.MergedWith(found);
     }
   }
   if (options.dynamic_pad ? row.has_rank() : row.IsFullyDefined()) return row;

@@ -51,6 +51,14 @@ bool PartialShape::IsCompatibleWith(const PartialShape& other) const {
                             [](int64_t a, int64_t b) { return a < 0 || b < 0 || a == b; });
 }
 
+PartialShape PartialShape::MergedWith(const PartialShape& other) const {
+  if (!has_rank() || !other.has_rank()) return has_rank() ? *this : other;
+  Shape merged = dims();
+  for (int axis = 0; axis < merged.rank(); ++axis)
+    merged[axis] = std::max(merged[axis], other.dims()[axis]);
+  return merged;
+}
+
 std::string ToString(const Shape& shape) { return Bracketed(shape.dims(), false); }
 
 std::string ToString(const PartialShape& shape) {

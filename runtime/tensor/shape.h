@@ -75,6 +75,8 @@ class PartialShape {
   bool Accepts(const Shape& shape) const { return Accepts(shape.dims()); }
   // Whether some shape fits both.
   bool IsCompatibleWith(const PartialShape& other) const;
+  // All that either says. Requires that they are compatible.
+  PartialShape MergedWith(const PartialShape& other) const;
 
   bool operator==(const PartialShape& other) const = default;
 
