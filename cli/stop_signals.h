@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 
+#include "feedline/base/status.h"
+
 namespace feedline::cli {
 
 // Listens while it lives. If the program is stuck, on a full pipe for instance, a second signal
@@ -20,6 +22,10 @@ class StopSignals {
 
   // The number of the first signal, or 0.
   int received() const;
+  // CANCELLED once one has come, which also makes this a check for a ScopedInterruption.
+  Status operator()() const {
+    return received() == 0 ? OkStatus() : errors::Cancelled("stopped by a signal");
+  }
   // What a shell expects of a program that the signal has stopped.
   int exit_code() const { return 128 + received(); }
 

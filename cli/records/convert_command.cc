@@ -81,10 +81,7 @@ class ConvertCommand final : public Command {
     options.batch_size = kRowsAtOnce;
     FL_ASSIGN_OR_RETURN(const std::string_view format, FormatOf(options.files));
     const StopSignals signals(StopSignals::kUsualPatience);
-    const auto heed_signals = [&] {
-      return signals.received() == 0 ? OkStatus() : errors::Cancelled("stopped by a signal");
-    };
-    const ScopedInterruption interruption(heed_signals);
+    const ScopedInterruption interruption(signals);
     const Status status =
         format == "csv" ? FromCsv(options) : FromRecords(options, format == "jsonl", out);
     progress_.Erase();

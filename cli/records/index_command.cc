@@ -25,10 +25,7 @@ class IndexCommand final : public Command {
     FL_ASSIGN_OR_RETURN(options, loaders::Resolve(std::move(options)));
     // Stopping in good order leaves no half-written files.
     const StopSignals signals(StopSignals::kUsualPatience);
-    const auto check = [&] {
-      return signals.received() != 0 ? errors::Cancelled("stopped") : OkStatus();
-    };
-    const ScopedInterruption interruption(check);
+    const ScopedInterruption interruption(signals);
     auto indexed = loaders::Index::WriteBeside(options, {.records = TfRecordFormat()});
     if (signals.received() != 0) return signals.exit_code();
     FL_ASSIGN_OR_RETURN(const std::vector<loaders::IndexedFile> files, std::move(indexed));

@@ -49,15 +49,12 @@ class SalvageCommand final : public Command {
     const StopSignals signals(StopSignals::kUsualPatience);
     FL_ASSIGN_OR_RETURN(const auto writer, RecordWriter::Create(*LocalFileSystem(), target_));
     const absl::Cleanup unless_closed = [&] { writer->Discard(); };
-    const auto heed_signals = [&] {
-      return signals.received() == 0 ? OkStatus() : errors::Cancelled("stopped by a signal");
-    };
 
     ScanSteps steps;
     steps.work = [&](Piece piece) {
       const size_t bytes = piece.bytes();
       return Delivery{[&, records = std::move(piece.records)]() -> StatusOr<Flow> {
-                        FL_RETURN_IF_ERROR(heed_signals());
+                        FL_RETURN_IF_ERROR(signals());
                         for (const std::string_view record : records.values) {
                           FL_RETURN_IF_ERROR(writer->Write(record));
                         }
@@ -68,7 +65,7 @@ class SalvageCommand final : public Command {
     };
     steps.on_damage = [&](const Damage& damage) {
       NoteLoss(damage);
-      return heed_signals();
+      return signals();
     };
 
     Status status = inputs_.Scan(paths, steps, out);

@@ -177,15 +177,7 @@ PyObject* Subscript(PyObject* self, PyObject* call) {
 template <typename Function>
 void WaitFor(const PySession& self, Function function) {
   ThrowIfError(self.Wait([&](PreparedSession& prepared, const std::function<bool()>& raised) {
-    auto next_look = std::chrono::steady_clock::now() + kInterruptionInterval;
-    bool interrupted = false;
-    const auto check = [&] {
-      if (const auto now = std::chrono::steady_clock::now(); raised && now >= next_look) {
-        next_look = now + kInterruptionInterval;
-        interrupted = raised();
-      }
-      return interrupted ? errors::Cancelled("interrupted") : OkStatus();
-    };
+    const SeldomCheck check(raised);
     const ScopedInterruption interruption(check);
     return function(prepared.session());
   }));
