@@ -221,8 +221,9 @@ class JpegReader {
       jpeg_crop_scanline(&info_, &left, &width);
       jpeg_skip_scanlines(&info_, window_.y);
     }
-    scratch_.resize(size_t{info_.output_width} * info_.output_components);
-    JSAMPROW row = scratch_.data();
+    // libjpeg-turbo writes an aligned row past the caches, and this one is read again at once.
+    scratch_.resize(size_t{info_.output_width} * info_.output_components + 1);
+    JSAMPROW row = scratch_.data() + 1;
     const uint8_t* wanted = row + (window_.x - left) * info_.output_components;
     for (; rows_read_ < image_.height; ++rows_read_) {
       if (jpeg_read_scanlines(&info_, &row, 1) != 1) Escape("it has too few rows");

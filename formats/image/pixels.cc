@@ -159,6 +159,11 @@ int DctRatio(const Framing& framing, ImageSize wanted) {
   return ratio;
 }
 
+bool IsAllAsStored(const Framing& framing, ImageSize whole) {
+  return !framing.mirrored && framing.y.size == static_cast<double>(whole.height) &&
+         framing.x.size == static_cast<double>(whole.width);
+}
+
 StatusOr<PixelNotes> Render(const Source& source, const ImageOptions& options,
                             const Framing& framing, ImageSize wanted, uint8_t* out) {
   const int ratio = source.format == ImageFormat::kJpeg ? DctRatio(framing, wanted) : 1;
@@ -167,13 +172,15 @@ StatusOr<PixelNotes> Render(const Source& source, const ImageOptions& options,
   const auto shrunk = [&](Extent extent) {
     return Extent{extent.begin / ratio, extent.size / ratio};
   };
+  WindowDecoder decoder(source, options, whole, ratio);
+  if (whole == wanted && IsAllAsStored(framing, whole)) {
+    FL_ASSIGN_OR_RETURN(const Image image, decoder.Decode({0, 0, whole.height, whole.width}, out));
+    if (image.borrowed == nullptr) std::memcpy(out, image.row(0), image.height * image.row_bytes());
+    return decoder.notes();
+  }
   const Taps y(whole.height, shrunk(framing.y), wanted.height);
   const Taps x(whole.width, shrunk(framing.x), wanted.width, framing.mirrored);
-  const bool is_as_stored = whole == wanted && y.is_copy() && x.is_copy();
-  WindowDecoder decoder(source, options, whole, ratio);
-  FL_ASSIGN_OR_RETURN(const Image image, decoder.Decode({y.first, x.first, y.needed, x.needed},
-                                                        is_as_stored ? out : nullptr));
-  if (image.borrowed != nullptr) return decoder.notes();
+  FL_ASSIGN_OR_RETURN(const Image image, decoder.Decode({y.first, x.first, y.needed, x.needed}));
 
   const int channels = image.channels;
   const int sample_bytes = image.sample_bytes;

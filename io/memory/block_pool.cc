@@ -1,5 +1,7 @@
 #include "feedline/io/memory/block_pool.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -25,6 +27,14 @@ constexpr bool kSanitized = false;
 // JAX takes an array without a copy only if it is aligned to this.
 constexpr size_t kAlignment = 64;
 
+constexpr size_t kHugePageBytes = 2 << 20;
+
+// Batches of images outgrow the free lists, and a fault for every 4 KiB of them is slow.
+void AskForHugePages(char* start, size_t size) {
+  const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePageBytes;
+  madvise(start + lead, (size - lead) / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+}
+
 // Aligns within a larger block, with the distance in the byte before, since aligned_alloc is
 // several times slower than malloc. AddressSanitizer needs to see the true bounds.
 char* NewBlock(size_t size) {
@@ -34,6 +44,7 @@ char* NewBlock(size_t size) {
   }
   auto* start = static_cast<char*>(std::malloc(std::max(size, size + kAlignment)));
   if (start == nullptr) return nullptr;
+  if (size >= 2 * kHugePageBytes) AskForHugePages(start, size);
   const size_t distance = kAlignment - reinterpret_cast<uintptr_t>(start) % kAlignment;
   start[distance - 1] = static_cast<char>(distance);
   return start + distance;
