@@ -19,6 +19,8 @@ bool IsControl(std::string_view character) {
 
 }  // namespace
 
+bool IsUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+
 size_t Utf8CharacterLength(std::string_view text) {
   text = text.substr(0, 4);
   if (utf8::find_invalid(text.begin(), text.end()) == text.begin()) return 0;

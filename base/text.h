@@ -46,6 +46,8 @@ std::string Printable(std::string_view text);
 // Printable(text) in single quotes, with the middle left out if it is longer than `max_bytes`.
 std::string Quote(std::string_view text, size_t max_bytes = 400);
 
+bool IsUtf8(std::string_view text);
+
 // The length of the well-formed UTF-8 character that starts `text`, or 0 if there is none.
 size_t Utf8CharacterLength(std::string_view text);
 

@@ -41,7 +41,7 @@ struct WorkerPool::Workers {
 };
 
 WorkerPool::WorkerPool(int threads)
-    : threads_(threads > 0 ? threads : UsableCores()), workers_(std::make_unique<Workers>()) {}
+    : threads_(ThreadsFor(threads)), workers_(std::make_unique<Workers>()) {}
 
 WorkerPool::~WorkerPool() {
   Retire();

@@ -74,26 +74,6 @@ size_t StagesOfFormerLoader(std::span<const State> saved, std::span<const Varian
   return fits ? last - saved.begin() + 1 : 0;
 }
 
-StatusOr<StagePtr> Build(const Tensor& description, StageEnvironment environment) {
-  FL_RETURN_IF_ERROR(CheckDepth(++environment.depth));
-  const Variant* variant = AsDescription(description);
-  if (variant == nullptr) return errors::InvalidArgument("expected a dataset, found ", description);
-  StageMaker maker;
-  if (variant->object != nullptr) {
-    maker = *static_cast<const StageMaker*>(variant->object.get());
-  } else {
-    const NamedStage* built_in = FindStage(variant->metadata);
-    if (built_in == nullptr) {
-      return errors::Unimplemented("there is no dataset stage ", Quote(variant->metadata));
-    }
-    maker = built_in->make;
-  }
-  Arguments arguments(variant->tensors, environment);
-  FL_ASSIGN_OR_RETURN(StagePtr stage, maker(arguments));
-  stage->set_name(variant->metadata);
-  return stage;
-}
-
 }  // namespace
 
 const Tensor* Arguments::Take(std::string_view name, DataType dtype, int highest_rank) {
@@ -111,7 +91,7 @@ const Tensor* Arguments::Take(std::string_view name, DataType dtype, int highest
 StagePtr Arguments::Input() {
   const Tensor* description = Take("input_dataset", DT_VARIANT, 0);
   if (description == nullptr) return nullptr;
-  StatusOr<StagePtr> input = Build(*description, environment_);
+  StatusOr<StagePtr> input = BuildStages(*description, environment_);
   status_ = input.status();
   return input.ok() ? *std::move(input) : nullptr;
 }
@@ -171,8 +151,24 @@ Tensor DescribeCustom(std::string_view stage, TensorList arguments, StageMaker m
                         std::make_shared<const StageMaker>(std::move(maker))});
 }
 
-StatusOr<StagePtr> BuildStages(const Tensor& description, const StageEnvironment& environment) {
-  return Build(description, environment);
+StatusOr<StagePtr> BuildStages(const Tensor& description, StageEnvironment environment) {
+  FL_RETURN_IF_ERROR(CheckDepth(++environment.depth));
+  const Variant* variant = AsDescription(description);
+  if (variant == nullptr) return errors::InvalidArgument("expected a dataset, found ", description);
+  StageMaker maker;
+  if (variant->object != nullptr) {
+    maker = *static_cast<const StageMaker*>(variant->object.get());
+  } else {
+    const NamedStage* built_in = FindStage(variant->metadata);
+    if (built_in == nullptr) {
+      return errors::Unimplemented("there is no dataset stage ", Quote(variant->metadata));
+    }
+    maker = built_in->make;
+  }
+  Arguments arguments(variant->tensors, environment);
+  FL_ASSIGN_OR_RETURN(StagePtr stage, maker(arguments));
+  stage->set_name(variant->metadata);
+  return stage;
 }
 
 StatusOr<ElementSpec> SpecOf(const Tensor& description) {

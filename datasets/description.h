@@ -67,7 +67,7 @@ Tensor Describe(std::string_view stage, TensorList arguments);
 Tensor DescribeCustom(std::string_view stage, TensorList arguments, StageMaker maker);
 
 // Checks a description and makes its stages, at the start of the data.
-StatusOr<StagePtr> BuildStages(const Tensor& description, const StageEnvironment& environment);
+StatusOr<StagePtr> BuildStages(const Tensor& description, StageEnvironment environment);
 
 // Checks a description and tells what its elements are.
 StatusOr<ElementSpec> SpecOf(const Tensor& description);

@@ -1,34 +1,11 @@
 // The stages that choose which elements pass, and how often.
 #include <limits>
 
+#include "feedline/datasets/counting_stage.h"
 #include "feedline/datasets/stages.h"
 
 namespace feedline::datasets {
 namespace {
-
-// A stage whose state is one count.
-class CountingStage : public Stage {
- protected:
-  explicit CountingStage(StagePtr input) : Stage(std::move(input)) {}
-
-  void RewindOwn() override { counted_ = 0; }
-  Status SaveOwn(State& state) override {
-    state.SetInt("counted", counted_);
-    return OkStatus();
-  }
-  Status RestoreOwn(const State& state) override {
-    FL_ASSIGN_OR_RETURN(counted_, state.GetInt("counted", 0, int64_t{1} << 62));
-    return OkStatus();
-  }
-
-  StatusOr<bool> NextCounted(TensorList& element) {
-    FL_ASSIGN_OR_RETURN(const bool found, input().Next(element));
-    counted_ += found ? 1 : 0;
-    return found;
-  }
-
-  int64_t counted_ = 0;
-};
 
 class TakeStage : public CountingStage {
  public:

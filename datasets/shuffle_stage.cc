@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "feedline/datasets/stages.h"
+#include "feedline/io/memory/prefetch.h"
 #include "feedline/io/memory/slot_pool.h"
 #include "feedline/runtime/resource/philox.h"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr int64_t kWholeInput = -2;
 // Shorter strings are copied, since each would keep a whole read buffer alive.
 constexpr size_t kLongestCopiedStrings = 64 << 10;
+
+constexpr size_t kSlotsAhead = 8;
 
 class ShuffleStage : public Stage {
  public:
@@ -37,11 +40,7 @@ class ShuffleStage : public Stage {
                           input().NextChunk(std::min(room + most - 1, kChunkRows), more));
       if (!found && buffer_.empty()) return false;
       while (!found && !buffer_.empty() && std::ssize(drawn_) < most) Draw();
-      const std::span<Slot* const> slots = slots_.Take(found ? more.rows : 0);
-      for (int64_t row = 0; row < std::ssize(slots); ++row) {
-        FL_RETURN_IF_ERROR(Hold(more, row, slots[row]));
-        if (buffer_.size() == capacity_) Draw();
-      }
+      if (found) FL_RETURN_IF_ERROR(Exchange(more));
     }
     FL_ASSIGN_OR_RETURN(chunk, Drawn());
     return true;
@@ -58,6 +57,31 @@ class ShuffleStage : public Stage {
     TensorList element;
     Origin origin;
   };
+
+  // All rows are copied before any is drawn, so that the draws' cache misses overlap.
+  Status Exchange(const Chunk& chunk) {
+    const std::span<Slot* const> slots = slots_.Take(chunk.rows);
+    for (int64_t row = 0; row < chunk.rows; ++row) {
+      PrefetchSlots(slots, row);
+      FL_RETURN_IF_ERROR(Fill(*slots[row], chunk, row));
+    }
+    for (Slot* slot : slots) {
+      buffer_.push_back(slot);
+      if (buffer_.size() == capacity_) Draw();
+    }
+    return OkStatus();
+  }
+
+  // A free slot was last read on another core, and so was its text.
+  static void PrefetchSlots(std::span<Slot* const> slots, size_t row) {
+    if (row + 2 * kSlotsAhead < slots.size()) {
+      PrefetchBytes<true>(slots[row + 2 * kSlotsAhead], sizeof(Slot));
+    }
+    if (row + kSlotsAhead < slots.size()) {
+      const std::string& text = slots[row + kSlotsAhead]->text;
+      PrefetchBytes<true>(text.data(), text.size());
+    }
+  }
 
   // Only the text is worth keeping in a slot that is not in use.
   void Release(std::vector<Slot*>& slots) {
@@ -78,21 +102,20 @@ class ShuffleStage : public Stage {
     return text.size() <= kLongestCopiedStrings ? std::optional(text) : std::nullopt;
   }
 
-  Status Hold(const Chunk& chunk, int64_t row, Slot* slot) {
-    slot->origin = chunk.origin(row);
+  static Status Fill(Slot& slot, const Chunk& chunk, int64_t row) {
+    slot.origin = chunk.origin(row);
     if (const std::optional<std::string_view> text = AsText(chunk, row)) {
-      slot->text = *text;
+      slot.text = *text;
     } else {
-      chunk.GetRow(row, slot->element);
+      chunk.GetRow(row, slot.element);
     }
-    for (Tensor& component : slot->element) {
+    for (Tensor& component : slot.element) {
       const bool pins_more = component.dtype() == DT_STRING
                                  ? component.PayloadBytes() <= kLongestCopiedStrings
                                  : chunk.rows > 1;
       if (!pins_more) continue;
       FL_ASSIGN_OR_RETURN(component, component.Clone());
     }
-    buffer_.push_back(slot);
     return OkStatus();
   }
 
@@ -147,7 +170,8 @@ class ShuffleStage : public Stage {
     FL_ASSIGN_OR_RETURN(random_, Philox::Restore(*random));
     FL_ASSIGN_OR_RETURN(std::deque<TensorList> elements, RestoreElements(state, spec()));
     for (TensorList& element : elements) {
-      FL_RETURN_IF_ERROR(Hold(Chunk::Of(std::move(element)), 0, slots_.Take(1)[0]));
+      Slot& slot = *buffer_.emplace_back(slots_.Take(1)[0]);
+      FL_RETURN_IF_ERROR(Fill(slot, Chunk::Of(std::move(element)), 0));
     }
     return OkStatus();
   }

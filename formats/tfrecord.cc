@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "feedline/base/bytes.h"
 #include "feedline/base/crc32c.h"
 
 namespace feedline {
@@ -20,13 +21,6 @@ constexpr uint32_t kMaskOffset = 0xa282ead8;
 
 uint32_t MaskedCrc(std::string_view bytes) {
   return std::rotr(Crc32c(bytes), kMaskRotation) + kMaskOffset;
-}
-
-template <typename T>
-T Load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
 }
 
 std::array<char, kHeaderBytes> Header(uint64_t length) {

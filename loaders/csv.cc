@@ -5,6 +5,7 @@
 #include <map>
 
 #include "absl/strings/str_join.h"
+#include "feedline/loaders/decode/advice.h"
 #include "feedline/loaders/decode/csv_columns.h"
 #include "feedline/loaders/decode/csv_tables.h"
 #include "feedline/loaders/format.h"

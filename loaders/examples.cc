@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "feedline/formats/tfrecord.h"
+#include "feedline/loaders/decode/advice.h"
 #include "feedline/loaders/decode/column_tensors.h"
 #include "feedline/loaders/decode/example_decoder.h"
 #include "feedline/loaders/decode/example_inference.h"

@@ -45,7 +45,7 @@ class Run {
  public:
   Run(Sequence& sequence, const LoaderOptions& options, const Format& format)
       : row_bytes_(DenseRowBytes(format.columns)),
-        workers_(std::min(options.threads > 0 ? options.threads : UsableCores(), kMostThreads)),
+        workers_(std::min(ThreadsFor(options.threads), kMostThreads)),
         source_(sequence.Start(workers_)),
         window_({.workers = &workers_,
                  .threads = workers_.threads(),

@@ -97,6 +97,9 @@ struct LoaderOptions {
 
 // What one column of a loader is.
 struct ColumnInfo {
+  // Internal: whether the values of a record, or of a frame in a feature list, vary in number.
+  bool has_ragged_cells() const { return ragged_rank > (is_feature_list ? 1 : 0); }
+
   std::string name;
   DataType dtype = DT_STRING;
   // How many of the dimensions after the batch's vary in size: 0 for a dense column.

@@ -13,8 +13,8 @@ namespace {
 
 std::string TypeOf(const ColumnInfo* column) {
   if (column == nullptr) return "missing";
-  const bool ragged = column->ragged_rank > (column->is_feature_list ? 1 : 0);
-  return Cat(ragged ? "ragged " : "", column->dtype, column->inner_shape,
+
+  return Cat(column->has_ragged_cells() ? "ragged " : "", column->dtype, column->inner_shape,
              column->dtype == DT_VARIANT
                  ? Cat(" of ", column->array_dtype, PartialShape(column->array_shape))
                  : "");

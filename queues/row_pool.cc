@@ -7,6 +7,7 @@
 
 #include "feedline/base/limits.h"
 #include "feedline/base/out_of_memory.h"
+#include "feedline/io/memory/prefetch.h"
 #include "feedline/io/memory/scattered_copy.h"
 #include "feedline/runtime/tensor/padding.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 constexpr int64_t kLargestInlineBytes = 64 << 10;
 constexpr size_t kLargestPageBytes = 1 << 20;
-constexpr size_t kCacheLine = 64;
+
 // Rows are turned into columns a tile at a time, so that the slots stay in the first-level cache.
 constexpr size_t kTileRows = 32;
 
@@ -52,15 +53,7 @@ RowSpan TileAt(RowSpan rows, size_t first) {
 
 template <bool kForWriting = false>
 void Prefetch(RowSpan rows, size_t bytes) {
-  if (bytes == 0) return;
-  bytes = std::min(bytes, 16 * kCacheLine);  // The hardware follows the rest by itself.
-  const auto fetch = [](char* at) {
-    kForWriting ? PrefetchForWriting(at) : __builtin_prefetch(at);
-  };
-  for (Row* row : rows) {
-    for (size_t at = 0; at < bytes; at += kCacheLine) fetch(At(row, at));
-    fetch(At(row, bytes - 1));
-  }
+  for (Row* row : rows) PrefetchBytes<kForWriting>(row, bytes);
 }
 
 // A row that stays in a shuffle pool for long must not keep a whole chunk or read buffer alive.

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "feedline/io/memory/scattered_copy.h"
+#include "feedline/io/memory/prefetch.h"
 #include "feedline/runtime/resource/philox.h"
 
 namespace feedline {

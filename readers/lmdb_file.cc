@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "feedline/base/bytes.h"
 #include "feedline/io/stream/sniff.h"
 
 namespace feedline::lmdb {
@@ -15,9 +16,7 @@ struct Field {
   ptrdiff_t offset;
 
   T In(std::string_view bytes, size_t base = 0) const {
-    T value;
-    std::memcpy(&value, bytes.data() + base + offset, sizeof value);
-    return value;
+    return Load<T>(bytes.data() + base + offset);
   }
 };
 

@@ -1,6 +1,4 @@
 // Saving and restoring a Reader, by itself and as part of a snapshot.
-#include "google/protobuf/unknown_field_set.h"
-
 #include <algorithm>
 
 #include "feedline/base/interruption.h"
@@ -10,6 +8,7 @@
 #include "feedline/readers/reader.h"
 #include "feedline/runtime/resource/storage_wait.h"
 #include "feedline/runtime/snapshot/state_codec.h"
+#include "google/protobuf/unknown_field_set.h"
 
 namespace feedline {
 namespace {

@@ -5,27 +5,10 @@
 
 #include "absl/strings/str_format.h"
 #include "feedline/base/text.h"
+#include "feedline/base/text_table.h"
 
 namespace feedline {
 namespace {
-
-using Table = std::vector<std::vector<std::string>>;
-
-// The first column is aligned left, and the others right.
-std::string Layout(const Table& table) {
-  std::vector<size_t> widths(table[0].size());
-  for (const auto& row : table) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string out;
-  for (const auto& row : table) {
-    out += row[0] + std::string(widths[0] - row[0].size(), ' ');
-    for (size_t i = 1; i < row.size(); ++i)
-      out += std::string(widths[i] + 2 - row[i].size(), ' ') + row[i];
-    out += '\n';
-  }
-  return out;
-}
 
 std::string Seconds(double seconds) { return absl::StrFormat("%.2f s", seconds); }
 
@@ -38,7 +21,7 @@ std::string DescribeRowsLeftBehind(const QueueStats& queue) {
 
 std::string ToString(const SessionStats& stats) {
   std::string notes;
-  Table queues = {
+  TextRows queues = {
       {"queue", "size", "capacity", "mean fill", "rows in", "rows out", "starved", "full"}};
   for (const QueueStats& queue : stats.queues) {
     const bool bounded = queue.capacity >= 0;
@@ -48,7 +31,7 @@ std::string ToString(const SessionStats& stats) {
                       Seconds(queue.full_seconds)});
     if (queue.rows_left_behind > 0) notes += DescribeRowsLeftBehind(queue) + '\n';
   }
-  Table runners = {{"runner", "state", "steps", "steps/s", "busy", "fused"}};
+  TextRows runners = {{"runner", "state", "steps", "steps/s", "busy", "fused"}};
   for (const RunnerStats& runner : stats.runners) {
     runners.push_back({Printable(runner.name), runner.state, Cat(runner.steps),
                        Cat(std::llround(runner.steps_per_second)), Seconds(runner.busy_seconds),
@@ -69,7 +52,8 @@ std::string ToString(const SessionStats& stats) {
                            : ", most of all its node " + Quote(slowest->slowest_node),
                        ".\n");
   }
-  return Cat(Layout(queues), '\n', Layout(runners), notes.empty() ? "" : "\n", notes);
+  return Cat(AlignColumns(queues, Alignment::kNumbers), '\n',
+             AlignColumns(runners, Alignment::kNumbers), notes.empty() ? "" : "\n", notes);
 }
 
 }  // namespace feedline

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "feedline/base/progress.h"
+#include "feedline/base/text_table.h"
 #include "feedline/cli/graph/preflight.h"
 
 namespace feedline::cli {
@@ -16,31 +17,18 @@ class Section {
   explicit Section(std::string heading) : heading_(std::move(heading)) {}
 
   void Add(std::vector<std::string> cells) {
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    widths_.resize(std::max(widths_.size(), cells.size()));
-    for (size_t i = 0; i < cells.size(); ++i) {
-      cells[i] = Printable(cells[i]);
-      if (i + 1 < cells.size()) widths_[i] = std::max(widths_[i], cells[i].size());
-    }
+    for (std::string& cell : cells) cell = Printable(cell);
+    cells[0].insert(0, "  ");
     rows_.push_back(std::move(cells));
   }
 
   std::string Text() const {
-    std::string out = rows_.empty() ? "" : Cat('\n', heading_, '\n');
-    for (const std::vector<std::string>& row : rows_) {
-      for (size_t i = 0; i < row.size(); ++i) {
-        out += "  " + row[i];
-        if (i + 1 < row.size()) out.append(widths_[i] - row[i].size(), ' ');
-      }
-      out += '\n';
-    }
-    return out;
+    return rows_.empty() ? "" : Cat('\n', heading_, '\n', AlignColumns(rows_));
   }
 
  private:
   std::string heading_;
-  std::vector<std::vector<std::string>> rows_;
-  std::vector<size_t> widths_;
+  TextRows rows_;
 };
 
 std::string Files(const Preflight& preflight) {

@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "feedline/base/text_table.h"
 #include "feedline/cli/command.h"
 #include "feedline/cli/records/info_text.h"
 #include "feedline/cli/records/inputs.h"
@@ -117,9 +118,9 @@ class InfoCommand final : public Command {
   StatusOr<std::string> DescribeFiles(const std::vector<std::string>& paths, Output& out) {
     FL_ASSIGN_OR_RETURN(const Sample sample, Read(paths, INT64_MAX, out));
     FL_ASSIGN_OR_RETURN(const std::string size, DescribeSize(inputs_.files(), paths));
-    Rows facts = {{"format", "TFRecord" + DescribeCompression(inputs_.files(), paths)},
-                  {"files", Cat(paths.size())},
-                  {"bytes", size}};
+    TextRows facts = {{"format", "TFRecord" + DescribeCompression(inputs_.files(), paths)},
+                      {"files", Cat(paths.size())},
+                      {"bytes", size}};
     return Summary(std::move(facts), sample);
   }
 
@@ -136,9 +137,9 @@ class InfoCommand final : public Command {
       for (size_t row = 0; row < wanted; ++row) keys.Add(batch.keys[row]);
     } while (batch.size() > 0 && sample.is_whole);
     FL_ASSIGN_OR_RETURN(const std::string size, DescribeSize(inputs_.files(), {path}));
-    Rows facts = {{"format", "LMDB database, which feedline.read_lmdb reads"},
-                  {"file", Printable(path)},
-                  {"bytes", size}};
+    TextRows facts = {{"format", "LMDB database, which feedline.read_lmdb reads"},
+                      {"file", Printable(path)},
+                      {"bytes", size}};
     if (!keys.sizes.empty) facts.push_back({"keys", keys.Describe()});
     return Summary(std::move(facts), sample);
   }
@@ -146,7 +147,7 @@ class InfoCommand final : public Command {
   StatusOr<std::string> DescribeDataset(const Sources::Tfds& dataset, Output& out) {
     FL_ASSIGN_OR_RETURN(const TfdsFolder folder, OpenTfdsFolder(inputs_.files(), dataset.folder));
     const bool readable = folder.info.file_format == "tfrecord";
-    Rows splits = {{"split", "records", "files", "bytes"}};
+    TextRows splits = {{"split", "records", "files", "bytes"}};
     std::vector<std::string> shards;
     uint64_t records = 0;
     for (const TfdsSplit& split : folder.info.splits) {
@@ -160,7 +161,7 @@ class InfoCommand final : public Command {
       FL_ASSIGN_OR_RETURN(Sample sample, Read(shards, limit_ ? INT64_MAX : kTfdsSampleBytes, out));
       seen = std::move(sample.profile);
     }
-    const Rows facts = {
+    const TextRows facts = {
         {"format", readable ? "TFDS folder of TFRecord files, which feedline.read_tfds reads"
                             : Cat("TFDS folder in the format ", Quote(folder.info.file_format),
                                   ", which feedline does not read")},
@@ -168,15 +169,15 @@ class InfoCommand final : public Command {
         {"folder", Printable(folder.path)},
         {"records", Cat(records)}};
     const bool is_part = seen.records() > 0 && static_cast<uint64_t>(seen.records()) < records;
-    return Cat(Align(facts), Table(std::move(splits), kMostSplits),
+    return Cat(AlignColumns(facts), Table(std::move(splits), kMostSplits),
                Table(LeafRows(folder, seen), kMostFeatures),
                is_part ? Cat("\nPresence and ranges are those of the first ",
                              Counted(seen.records(), "record"), "; --limit N looks at N.\n")
                        : "");
   }
 
-  Rows LeafRows(const TfdsFolder& folder, const Profile& seen) const {
-    Rows rows = {{"feature", "type and shape", "present", "range"}};
+  TextRows LeafRows(const TfdsFolder& folder, const Profile& seen) const {
+    TextRows rows = {{"feature", "type and shape", "present", "range"}};
     for (const TfdsLeaf& leaf : folder.leaves) {
       const FeatureProfile* stored = StoredFeature(leaf, seen);
       // TFDS writes an empty list for an optional feature that is missing.
@@ -222,18 +223,19 @@ class InfoCommand final : public Command {
     return wanted;
   }
 
-  std::string Summary(Rows facts, const Sample& sample) const {
+  std::string Summary(TextRows facts, const Sample& sample) const {
     const Profile& seen = sample.profile;
     facts.push_back({"records", Cat(sample.is_whole ? "" : "more than the ", DescribeRecords(seen),
                                     sample.is_whole ? "" : " that were looked at")});
     if (seen.records() > 0) facts.push_back({"each", seen.payloads.Describe()});
-    return Cat(Align(facts), Table(FeatureRows("feature", seen.features, seen), kMostFeatures),
+    return Cat(AlignColumns(facts),
+               Table(FeatureRows("feature", seen.features, seen), kMostFeatures),
                Table(FeatureRows("feature list", seen.feature_lists, seen), kMostFeatures));
   }
 
-  Rows FeatureRows(const char* title, const Profile::Features& features,
-                   const Profile& seen) const {
-    Rows rows = {{title, "type", "shape", "present", "range"}};
+  TextRows FeatureRows(const char* title, const Profile::Features& features,
+                       const Profile& seen) const {
+    TextRows rows = {{title, "type", "shape", "present", "range"}};
     for (const auto& [name, feature] : features) {
       rows.push_back({Name(name), feature.DescribeType(), feature.DescribeShape(),
                       DescribeShare(feature.present, seen.records()), feature.DescribeRange()});
@@ -242,12 +244,12 @@ class InfoCommand final : public Command {
   }
 
   // The first row is the heading, which alone is nothing.
-  std::string Table(Rows rows, size_t most) const {
+  std::string Table(TextRows rows, size_t most) const {
     const size_t count = rows.size() - 1;
     if (count == 0) return "";
-    if (all_ || count <= most) return '\n' + Align(rows);
+    if (all_ || count <= most) return '\n' + AlignColumns(rows);
     rows.resize(most + 1);
-    return Cat('\n', Align(rows), "and ", count - most, " more, which --all lists\n");
+    return Cat('\n', AlignColumns(rows), "and ", count - most, " more, which --all lists\n");
   }
 
   std::string Name(std::string_view name) const {

@@ -19,25 +19,6 @@ std::vector<size_t> CharacterStarts(std::string_view text) {
 
 }  // namespace
 
-std::string Align(const Rows& rows) {
-  std::vector<size_t> widths;
-  for (const std::vector<std::string>& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], CharacterStarts(row[i]).size());
-    }
-  }
-  std::string text;
-  for (const std::vector<std::string>& row : rows) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      line += row[i] + std::string(widths[i] + 2 - CharacterStarts(row[i]).size(), ' ');
-    }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-  }
-  return text;
-}
-
 std::string DescribeBytes(uint64_t bytes) {
   if (bytes < 1000) return Cat(bytes);
   std::string_view prefixes = "kMGTPE";

@@ -1,18 +1,12 @@
-// The layout of what `feedline info` prints.
+// Figures and names as `feedline info` prints them.
 #ifndef FEEDLINE_CLI_RECORDS_INFO_TEXT_H_
 #define FEEDLINE_CLI_RECORDS_INFO_TEXT_H_
 
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace feedline::cli {
-
-using Rows = std::vector<std::vector<std::string>>;
-
-// A line for each row, with the cells in columns. The cells must be printable.
-std::string Align(const Rows& rows);
 
 // "45123 (45.1 kB)".
 std::string DescribeBytes(uint64_t bytes);

@@ -1,5 +1,6 @@
 // The stages that drop elements or errors, or count them.
 #include "feedline/base/out_of_memory.h"
+#include "feedline/datasets/counting_stage.h"
 #include "feedline/datasets/tf_data/stages.h"
 
 namespace feedline::datasets {
@@ -16,35 +17,17 @@ StatusOr<ElementSpec> WithoutCondition(const Arguments& arguments, const StagePt
   return spec;
 }
 
-// A stage whose state is one number.
-class NumberStage : public Stage {
- protected:
-  using Stage::Stage;
-
-  void RewindOwn() override { number_ = 0; }
-  Status SaveOwn(State& state) override {
-    state.SetInt("number", number_);
-    return OkStatus();
-  }
-  Status RestoreOwn(const State& state) override {
-    FL_ASSIGN_OR_RETURN(number_, state.GetInt("number", 0, int64_t{1} << 62));
-    return OkStatus();
-  }
-
-  int64_t number_ = 0;
-};
-
-// Its number is 1 once it has stopped.
-class KeepStage : public NumberStage {
+// Its count is 1 once it has stopped.
+class KeepStage : public CountingStage {
  public:
   KeepStage(ElementSpec spec, StagePtr input, bool stops)
-      : NumberStage(std::move(spec), std::move(input)), stops_(stops) {}
+      : CountingStage(std::move(spec), std::move(input)), stops_(stops) {}
 
   StatusOr<bool> Next(TensorList& element) override { return NextOfChunk(element); }
 
   StatusOr<bool> NextChunk(int64_t most, Chunk& chunk) override {
     Gathered kept;
-    while (kept.rows() == 0 && number_ == 0) {
+    while (kept.rows() == 0 && counted_ == 0) {
       FL_RETURN_IF_ERROR(PollInterruption());
       Chunk rows;
       FL_ASSIGN_OR_RETURN(const bool found, input().NextChunk(stops_ ? 1 : most, rows));
@@ -68,7 +51,7 @@ class KeepStage : public NumberStage {
                                          condition.shape());
         }
         if (condition.scalar<bool>()) continue;
-        if (stops_) number_ = 1;
+        if (stops_) counted_ = 1;
       }
       if (begin < row) kept.Add(rows.Slice(begin, row));
       begin = row + 1;
@@ -79,9 +62,9 @@ class KeepStage : public NumberStage {
   const bool stops_;
 };
 
-class IgnoreErrorsStage : public NumberStage {
+class IgnoreErrorsStage : public CountingStage {
  public:
-  IgnoreErrorsStage(StagePtr input, bool warns) : NumberStage(std::move(input)), warns_(warns) {}
+  IgnoreErrorsStage(StagePtr input, bool warns) : CountingStage(std::move(input)), warns_(warns) {}
 
   StatusOr<bool> Next(TensorList& element) override { return NextOfChunk(element); }
 
@@ -103,22 +86,23 @@ class IgnoreErrorsStage : public NumberStage {
   const bool warns_;
 };
 
-class ExpectCountStage : public NumberStage {
+class ExpectCountStage : public CountingStage {
  public:
   static constexpr int64_t kEndless = -1;
 
-  ExpectCountStage(StagePtr input, int64_t count) : NumberStage(std::move(input)), count_(count) {}
+  ExpectCountStage(StagePtr input, int64_t count)
+      : CountingStage(std::move(input)), count_(count) {}
 
   StatusOr<bool> Next(TensorList& element) override { return NextOfChunk(element); }
 
   StatusOr<bool> NextChunk(int64_t most, Chunk& chunk) override {
-    if (count_ >= 0) most = std::clamp<int64_t>(count_ - number_, 1, most);
+    if (count_ >= 0) most = std::clamp<int64_t>(count_ - counted_, 1, most);
     FL_ASSIGN_OR_RETURN(const bool found, input().NextChunk(most, chunk));
-    number_ += found ? chunk.rows : 0;
-    if (found ? count_ < 0 || number_ <= count_ : number_ == count_) return found;
+    counted_ += found ? chunk.rows : 0;
+    if (found ? count_ < 0 || counted_ <= count_ : counted_ == count_) return found;
     return errors::FailedPrecondition("expected the dataset to have ",
                                       count_ == kEndless ? "no end" : Cat(count_, " elements"),
-                                      ", found ", found ? "at least " : "", number_);
+                                      ", found ", found ? "at least " : "", counted_);
   }
 
  private:

@@ -70,18 +70,18 @@ Status ColumnWriter::Start() {
   return OkStatus();
 }
 
-Status ColumnWriter::Append(SlotRange slots, ExampleFault& fault) {
+Status ColumnWriter::Append(const SlotRange& slots, ExampleFault& fault) {
   Status status = spec_.kind == FeatureKind::kInt64   ? AppendAs<int64_t>(slots)
                   : spec_.kind == FeatureKind::kFloat ? AppendAs<float>(slots)
                                                       : AppendAs<std::string_view>(slots);
-  if (absl::IsInvalidArgument(status)) [[unlikely]] {
+  if (status.code() == StatusCode::kInvalidArgument) [[unlikely]] {
     fault = {row_, misfit_};
   }
   return status;
 }
 
 template <typename T>
-Status ColumnWriter::AppendAs(SlotRange slots) {
+Status ColumnWriter::AppendAs(const SlotRange& slots) {
   if (!is_list_) return spec_.length ? AppendFixed<T>(slots) : AppendRagged<T>(slots);
   for (int64_t i = 0; i < slots.rows; ++i) {
     const std::string_view list = slots.first[i * slots.stride];
@@ -93,7 +93,7 @@ Status ColumnWriter::AppendAs(SlotRange slots) {
 }
 
 template <typename T>
-Status ColumnWriter::AppendFixed(SlotRange slots) {
+Status ColumnWriter::AppendFixed(const SlotRange& slots) {
   const int64_t length = *spec_.length;
   const int64_t end_row = row_ + slots.rows;
   T* const values = Elements<T>(column_.values);
@@ -120,7 +120,7 @@ Status ColumnWriter::AppendFixed(SlotRange slots) {
 }
 
 template <typename T>
-Status ColumnWriter::AppendRagged(SlotRange slots) {
+Status ColumnWriter::AppendRagged(const SlotRange& slots) {
   int64_t* const splits = Elements<int64_t>(column_.value_splits);
   const bool one_fits = spec_.padding_step.value_or(1) == 1;
   for (int64_t i = 0; i < slots.rows; ++i) {

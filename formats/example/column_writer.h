@@ -10,6 +10,7 @@
 namespace feedline::wire {
 
 // One slot of the scanner for some consecutive records. A null view is a missing feature.
+// Passing it by value would make each call wait for the stores of the column before.
 struct SlotRange {
   const std::string_view* first;
   size_t stride;
@@ -26,15 +27,15 @@ class ColumnWriter {
   Status Start();
 
   // Adds the next records. After an error, `fault` says more and the writer is of no further use.
-  Status Append(SlotRange slots, ExampleFault& fault);
+  Status Append(const SlotRange& slots, ExampleFault& fault);
 
  private:
   template <typename T>
-  Status AppendAs(SlotRange slots);
+  Status AppendAs(const SlotRange& slots);
   template <typename T>
-  Status AppendFixed(SlotRange slots);
+  Status AppendFixed(const SlotRange& slots);
   template <typename T>
-  Status AppendRagged(SlotRange slots);
+  Status AppendRagged(const SlotRange& slots);
   template <typename T>
   Status AppendFrames(std::string_view list);
   // The values of any feature, checked against the spec. `frame` is -1 outside a list.

@@ -8,6 +8,7 @@
 #include "feedline/formats/example/record_type.h"
 #include "feedline/formats/example/scanner.h"
 #include "feedline/formats/example/wire.h"
+#include "feedline/io/memory/prefetch.h"
 
 namespace feedline {
 namespace {
@@ -18,13 +19,6 @@ constexpr int64_t kTileRows = 16;
 
 // The scanner follows a chain of lengths, so it would wait for each cache line in turn.
 constexpr int64_t kPrefetchRows = 4;
-
-[[gnu::always_inline]] inline void Prefetch(std::string_view record) {
-  constexpr size_t kLineBytes = 64;
-  constexpr size_t kMostBytes = 1024;  // Beyond this it is mostly long values, which are skipped.
-  const size_t size = std::min(record.size(), kMostBytes);
-  for (size_t at = 0; at < size; at += kLineBytes) __builtin_prefetch(record.data() + at);
-}
 
 constexpr uint32_t kFeaturesTag = wire::Tag(1, wire::kDelimited);
 constexpr uint32_t kListsTag = wire::Tag(2, wire::kDelimited);
@@ -92,7 +86,9 @@ class ExampleParser::Program {
       const int64_t count = std::min(rows - first, kTileRows);
       if (first > 0) std::memset(static_cast<void*>(tile.data()), 0, tile.size() * sizeof tile[0]);
       for (int64_t i = 0; i < count; ++i) {
-        if (first + i + kPrefetchRows < rows) Prefetch(records[first + i + kPrefetchRows]);
+        if (const int64_t soon = first + i + kPrefetchRows; soon < rows) {
+          PrefetchBytes(records[soon].data(), records[soon].size());
+        }
         if (Status status = Scan(records[first + i], &tile[i * stride], fault); !status.ok()) {
           fault.row = first + i;
           return status;

@@ -7,24 +7,16 @@
 #include <cstring>
 #include <string_view>
 
+#include "feedline/base/bytes.h"
 #include "feedline/base/status.h"
 
 namespace feedline::wire {
-
-static_assert(std::endian::native == std::endian::little, "words are loaded as they are stored");
 
 enum Type : uint32_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
 
 constexpr uint32_t Tag(uint32_t number, Type type) { return number << 3 | type; }
 
 inline constexpr uint64_t kContinuationBits = 0x8080808080808080;
-
-template <typename T>
-T Load(const char* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
 
 // Whether this processor has BMI2's PEXT instruction, and is quick at it.
 extern const bool kHasFastPext;

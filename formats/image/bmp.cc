@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "feedline/base/bytes.h"
 #include "feedline/formats/image/codecs.h"
 
 namespace feedline {
@@ -39,9 +40,7 @@ struct Layout {
 };
 
 uint32_t ReadUint32(std::string_view bytes, size_t offset) {
-  uint32_t value = 0;
-  for (int i = 3; i >= 0; --i) value = value << 8 | static_cast<uint8_t>(bytes[offset + i]);
-  return value;
+  return Load<uint32_t>(&bytes[offset]);
 }
 
 // Finds the channels of a 32-bit pixel. Alpha is the byte that the colours leave.

@@ -14,15 +14,6 @@ constexpr std::string_view kMissingWords[] = {"",     "NA",   "N/A",  "n/a", "#N
 
 }  // namespace
 
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    const size_t length = static_cast<signed char>(text[0]) >= 0 ? 1 : Utf8CharacterLength(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
-
 bool IsMissing(std::string_view text) { return std::ranges::count(kMissingWords, Trim(text)) > 0; }
 
 template <typename T>

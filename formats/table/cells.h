@@ -13,8 +13,6 @@ inline std::string_view Trim(std::string_view text) {
   return text;
 }
 
-bool IsUtf8(std::string_view text);
-
 // Empty, or one of the usual words for no value, such as NA and NULL. Spaces are ignored.
 bool IsMissing(std::string_view text);
 

@@ -7,12 +7,13 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+
+#include "feedline/io/memory/prefetch.h"
 #endif
 
 namespace feedline {
 namespace {
 
-constexpr size_t kLine = 64;
 constexpr size_t kStreams = 4;
 // From this length on, the processor finds a stream early enough by itself.
 constexpr size_t kLongStreamBytes = 8 << 10;
@@ -23,11 +24,11 @@ using Sources = std::array<const char*, kStreams>;
 template <bool kFetchesAhead>
 void CopySideBySide(char* to, const Sources from, size_t bytes, const Sources soon = {}) {
   size_t at = 0;
-  for (; at + kLine <= bytes; at += kLine) {
+  for (; at + kCacheLine <= bytes; at += kCacheLine) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < kStreams; ++i) {
       if constexpr (kFetchesAhead) __builtin_prefetch(soon[i] + at, 0, 2);
-      std::memcpy(to + i * bytes + at, from[i] + at, kLine);
+      std::memcpy(to + i * bytes + at, from[i] + at, kCacheLine);
     }
   }
   for (size_t i = 0; i < kStreams; ++i) std::copy_n(from[i] + at, bytes - at, to + i * bytes + at);
@@ -50,9 +51,9 @@ void Scatter(char* to, const char* from, size_t bytes) {
   size_t at = 0;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx")) {
-    at = std::min(bytes, -reinterpret_cast<uintptr_t>(to) % kLine);
+    at = std::min(bytes, -reinterpret_cast<uintptr_t>(to) % kCacheLine);
     std::copy_n(from, at, to);
-    const size_t in_lines = (bytes - at) / kLine * kLine;
+    const size_t in_lines = (bytes - at) / kCacheLine * kCacheLine;
     StreamLines(to + at, from + at, in_lines);
     at += in_lines;
   }
@@ -80,7 +81,8 @@ void GatherRows(char* to, size_t count, size_t bytes, absl::FunctionRef<const ch
 }
 
 void Gather(char* to, std::string_view bytes) {
-  if (const size_t part = bytes.size() / kStreams / kLine * kLine; part >= kLongStreamBytes) {
+  if (const size_t part = bytes.size() / kStreams / kCacheLine * kCacheLine;
+      part >= kLongStreamBytes) {
     Sources parts;
     for (size_t i = 0; i < kStreams; ++i) parts[i] = bytes.data() + i * part;
     CopySideBySide<false>(to, parts, part);

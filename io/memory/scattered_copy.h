@@ -10,17 +10,6 @@
 
 namespace feedline {
 
-// Asks for the cache line at `address` as its only holder, which a line that another core has read
-// needs before it can be written.
-inline void PrefetchForWriting(const void* address) {
-#ifdef __x86_64__
-  // The compiler emits this only with a flag, though processors that lack it ignore it.
-  asm("prefetchw (%0)" : : "r"(address));
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
-
 // Below this size, memcpy after a prefetch is as good.
 inline constexpr size_t kLongRowBytes = 2048;
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "absl/strings/numbers.h"
+#include "feedline/base/bytes.h"
 #include "feedline/base/crc32c.h"
 #include "feedline/base/fingerprint.h"
 #include "feedline/base/interruption.h"
@@ -71,8 +72,7 @@ std::optional<SharedBytes> DiskCache::Get(std::string_view key, uint64_t begin,
   for (uint64_t number = first; stored.size() > sizeof(uint32_t); ++number) {
     const std::string_view segment =
         stored.substr(0, std::min(kSegmentBytes, stored.size() - sizeof(uint32_t)));
-    uint32_t checksum = 0;
-    std::memcpy(&checksum, segment.data() + segment.size(), sizeof checksum);
+    const auto checksum = Load<uint32_t>(segment.data() + segment.size());
     if (checksum != Checksum(of_key, number, segment)) return std::nullopt;
     std::memmove(data + intact, segment.data(), segment.size());
     intact += segment.size();

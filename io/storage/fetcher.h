@@ -28,11 +28,9 @@ struct FetchOptions {
 // a NativePath go straight through. For any other:
 //
 // - Requests are made on threads of their own, inside Limit::kFetchRequests and kFetchBytes, and
-// are
-//   made again after UNAVAILABLE. A call that waits for one can be interrupted, and loses nothing.
+//   again after UNAVAILABLE. A call that waits for one can be interrupted, and loses nothing.
 // - A file is fetched ahead of large reads, and so are the files that Expect announces. An error
-// that
-//   only this has met is tried again when its turn comes.
+//   that only this has met is tried again when its turn comes.
 // - The bytes of one opening are of one version. If the object changes, reading is ABORTED.
 // - Stat may answer from an earlier listing or opening.
 //

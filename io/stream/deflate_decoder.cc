@@ -13,6 +13,14 @@ namespace {
 // Both libraries take input that they never write to as a pointer to mutable bytes.
 uint8_t* Bytes(const char* data) { return reinterpret_cast<uint8_t*>(const_cast<char*>(data)); }
 
+// Their streams have the same fields for it.
+void Aim(auto& stream, std::string_view in, std::span<char> out) {
+  stream.next_in = Bytes(in.data());
+  stream.avail_in = in.size();
+  stream.next_out = Bytes(out.data());
+  stream.avail_out = out.size();
+}
+
 #ifndef FEEDLINE_WITHOUT_ISAL
 class IsalDecoder final : public DeflateDecoder {
  public:
@@ -36,7 +44,7 @@ class IsalDecoder final : public DeflateDecoder {
   bool StopAfterBlock() override {
     const bool inside =
         state_.block_state == ISAL_BLOCK_CODED || state_.block_state == ISAL_BLOCK_TYPE0;
-    if (!inside || state_.bfinal != 0) return false;
+    if (!inside || state_.bfinal != 0) return stopping_;
     state_.bfinal = 1;
     stopping_ = true;
     return true;
@@ -49,10 +57,7 @@ class IsalDecoder final : public DeflateDecoder {
   }
 
   Progress Decode(std::string_view in, std::span<char> out) override {
-    state_.next_in = Bytes(in.data());
-    state_.avail_in = in.size();
-    state_.next_out = Bytes(out.data());
-    state_.avail_out = out.size();
+    Aim(state_, in, out);
     if (isal_inflate(&state_) < 0) return {.fault = "invalid deflate data"};
     const bool halted = state_.block_state == ISAL_BLOCK_FINISH;
     return {.consumed = in.size() - state_.avail_in,
@@ -73,6 +78,29 @@ class IsalDecoder final : public DeflateDecoder {
   inflate_state state_;
   bool stopping_ = false;
 };
+
+size_t DeflateInto(std::string_view bytes, std::span<char> out) {
+  const auto stream = std::make_unique<isal_zstream>();
+  isal_deflate_stateless_init(stream.get());
+  stream->level = 1;
+  stream->end_of_stream = 1;
+  Aim(*stream, bytes, out);
+  isal_deflate_stateless(stream.get());
+  return stream->total_out;
+}
+#else
+size_t DeflateInto(std::string_view bytes, std::span<char> out) {
+  constexpr int kMemoryLevel = 8;
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  Aim(stream, bytes, out);
+  deflate(&stream, Z_FINISH);
+  deflateEnd(&stream);
+  return stream.total_out;
+}
 #endif
 
 class ZlibDecoder final : public DeflateDecoder {
@@ -104,10 +132,7 @@ class ZlibDecoder final : public DeflateDecoder {
   }
 
   Progress Decode(std::string_view in, std::span<char> out) override {
-    stream_.next_in = Bytes(in.data());
-    stream_.avail_in = in.size();
-    stream_.next_out = Bytes(out.data());
-    stream_.avail_out = out.size();
+    Aim(stream_, in, out);
     int result = inflate(&stream_, flush_);
     bool stopped = flush_ == Z_BLOCK && result >= 0 && (stream_.data_type & kBetweenBlocks) != 0;
     if (stopped && (stream_.data_type & kInLastBlock) != 0) {
@@ -152,30 +177,7 @@ std::unique_ptr<DeflateDecoder> DeflateDecoder::Create([[maybe_unused]] InflateE
 std::string DeflateSmall(std::string_view bytes) {
   // With room for stored blocks, which it falls back on, it cannot fail.
   std::string deflated(bytes.size() + bytes.size() / 1024 + 1024, '\0');
-#ifdef FEEDLINE_WITHOUT_ISAL
-  const auto stream = std::make_unique<z_stream>();
-  constexpr int kMemoryLevel = 8;
-  if (deflateInit2(stream.get(), Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-#else
-  const auto stream = std::make_unique<isal_zstream>();
-  isal_deflate_stateless_init(stream.get());
-  stream->level = 1;
-  stream->end_of_stream = 1;
-#endif
-  stream->next_in = Bytes(bytes.data());
-  stream->avail_in = bytes.size();
-  stream->next_out = Bytes(deflated.data());
-  stream->avail_out = deflated.size();
-#ifdef FEEDLINE_WITHOUT_ISAL
-  deflate(stream.get(), Z_FINISH);
-  deflateEnd(stream.get());
-#else
-  isal_deflate_stateless(stream.get());
-#endif
-  deflated.resize(stream->total_out);
+  deflated.resize(DeflateInto(bytes, deflated));
   return deflated;
 }
 

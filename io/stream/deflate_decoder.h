@@ -45,8 +45,8 @@ class DeflateDecoder {
   // Whether it gives every byte that comes before a fault or a cut.
   virtual bool gives_all() const = 0;
 
-  // Has Decode stop at the end of the present block, unless that is the last. False if it is not
-  // going to, and has to be asked again.
+  // Has Decode stop at the end of the present block, unless that is the last. Says whether it
+  // is going to. If not, it has to be asked again.
   virtual bool StopAfterBlock() = 0;
   // Goes on after such a stop, and returns how many bits of the next block it had taken already.
   virtual int GoOn(std::string_view window) = 0;

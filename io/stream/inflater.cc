@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "feedline/base/bytes.h"
 #include "feedline/base/interruption.h"
 #include "feedline/base/meter.h"
 #include "feedline/io/stream/snappy_blocks.h"
@@ -13,18 +14,6 @@ namespace {
 constexpr size_t kGzipHeaderBytes = 10;
 constexpr size_t kZlibHeaderBytes = 2;
 enum GzipFlag { kHasHeaderCrc = 2, kHasExtra = 4, kHasName = 8, kHasComment = 16, kReserved = 224 };
-
-uint32_t LittleEndian(std::string_view bytes) {
-  uint32_t value = 0;
-  for (size_t i = bytes.size(); i-- > 0;) value = value << 8 | static_cast<uint8_t>(bytes[i]);
-  return value;
-}
-
-uint32_t BigEndian(std::string_view bytes) {
-  uint32_t value = 0;
-  for (const char byte : bytes) value = value << 8 | static_cast<uint8_t>(byte);
-  return value;
-}
 
 // Headers and trailers are read here and not by the decoders, so that both report the same faults,
 // wherever the reads happen to split the input.
@@ -127,8 +116,7 @@ class InflatingSource final : public ByteSource {
   size_t ApproachPoint() {
     constexpr size_t kStep = 32 << 10;
     if (inflated_ < next_point_) return next_point_ - inflated_;
-    stopping_ = stopping_ || decoder_->StopAfterBlock();
-    return stopping_ ? SIZE_MAX : kStep;
+    return decoder_->StopAfterBlock() ? SIZE_MAX : kStep;
   }
 
   void KeepWindow(std::string_view bytes) {
@@ -199,7 +187,6 @@ class InflatingSource final : public ByteSource {
     held_ = halted ? 0 : keep;
 
     if (halted) {
-      stopping_ = false;
       if (progress.finished) part_ = Part::kTrailer;
     } else if (progress.fault != nullptr) {
       if (!RetryWithZlib()) status_ = Damaged(progress.fault);
@@ -228,7 +215,6 @@ class InflatingSource final : public ByteSource {
     if (decoder_->gives_all() || !in_.size()) return false;
     decoder_ = DeflateDecoder::Create(InflateEngine::kZlib);
     part_ = Part::kRestart;
-    stopping_ = false;
     held_ = 0;
     to_discard_ = delivered_;
     return true;
@@ -256,7 +242,7 @@ class InflatingSource final : public ByteSource {
   uint64_t inflated_ = 0;
   uint64_t next_point_ = 0;
   std::string window_;
-  bool stopping_ = false;  // The decoder has agreed to stop at the end of its block.
+
   bool checks_ = true;
   Part part_ = Part::kHeader;
   Status status_;

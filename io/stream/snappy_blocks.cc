@@ -1,13 +1,13 @@
 #include "feedline/io/stream/snappy_blocks.h"
 
-#include "snappy.h"
-
 #include <algorithm>
 #include <optional>
 
 #include "feedline/base/limits.h"
 
+#include "feedline/base/bytes.h"
 #include "feedline/base/meter.h"
+#include "snappy.h"
 
 namespace feedline {
 namespace {
@@ -16,13 +16,7 @@ constexpr size_t kLengthBytes = 4;
 // A packed length and the varint that starts raw Snappy.
 constexpr size_t kBlockStartBytes = kLengthBytes + 5;
 
-uint32_t LengthAt(std::string_view bytes) {
-  uint32_t length = 0;
-  for (const char byte : bytes.substr(0, kLengthBytes)) {
-    length = length << 8 | static_cast<uint8_t>(byte);
-  }
-  return length;
-}
+uint32_t LengthAt(std::string_view bytes) { return BigEndian(bytes.substr(0, kLengthBytes)); }
 
 struct Block {
   size_t packed;
@@ -50,8 +44,7 @@ bool IsHadoopForm(std::string_view head) { return BlockAt(head).value_or(Block{}
 // block, and the head of a file seldom holds one.
 bool IsSoundStart(std::string_view raw, size_t plain) {
   const auto take = [&](size_t count) {
-    size_t value = 0;
-    for (size_t i = 0; i < count; ++i) value |= size_t{static_cast<uint8_t>(raw[i])} << 8 * i;
+    const size_t value = LittleEndian(raw.substr(0, count));
     raw.remove_prefix(count);
     return value;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "feedline/base/bytes.h"
 #include "feedline/io/stream/inflater.h"
 #include "feedline/io/stream/snappy_blocks.h"
 
@@ -75,10 +76,8 @@ Trial TryZlib(std::string_view head) {
     sum = decoder->Adler32(sum, {scratch, progress.produced});
     head.remove_prefix(progress.consumed);
   }
-  const char expected[] = {static_cast<char>(sum >> 24), static_cast<char>(sum >> 16),
-                           static_cast<char>(sum >> 8), static_cast<char>(sum)};
-  if (head.size() < sizeof expected) return Trial::kGoesOn;
-  return head.starts_with({expected, sizeof expected}) ? Trial::kEnds : Trial::kFails;
+  if (head.size() < sizeof sum) return Trial::kGoesOn;
+  return BigEndian(head.substr(0, sizeof sum)) == sum ? Trial::kEnds : Trial::kFails;
 }
 
 bool IsWholeSnappy(std::string_view bytes) {

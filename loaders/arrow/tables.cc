@@ -34,14 +34,6 @@ const char* FormatOf(DataType dtype, bool is_text) {
   // clang-format on
 }
 
-bool IsUtf8(std::string_view text) {
-  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = Utf8CharacterLength(text);
-    if (length == 0) return false;
-  }
-  return true;
-}
-
 // Arrow's names are C strings of UTF-8.
 std::string FieldName(const ColumnInfo& info, std::span<const ColumnInfo> columns) {
   const bool clashes = info.is_feature_list && std::ranges::any_of(columns, [&](const auto& other) {

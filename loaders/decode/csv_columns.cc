@@ -74,7 +74,7 @@ std::optional<TensorList> ParsePlainRows(const Tensor& rows, const CsvDialect& d
   if (!unescaped.ok()) return std::nullopt;
   for (Tensor& values : out) {
     if (values.dtype() != DT_STRING) continue;
-    if (!std::ranges::all_of(values.flat<std::string_view>(), table::IsUtf8)) return std::nullopt;
+    if (!std::ranges::all_of(values.flat<std::string_view>(), IsUtf8)) return std::nullopt;
     values.KeepAlive(rows);
     values.KeepAlive(*unescaped);
   }
@@ -137,7 +137,7 @@ bool CsvColumnWriter::AddNumber(std::string_view cell, char decimal) {
 
 bool CsvColumnWriter::AddString(std::string_view cell, char /*decimal*/) {
   if (cell.empty()) return PutMissing<std::string_view>();
-  if (!table::IsUtf8(cell)) return false;
+  if (!IsUtf8(cell)) return false;
   return Put(cell);
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "feedline/base/interruption.h"
+#include "feedline/loaders/decode/advice.h"
 
 namespace feedline::loaders {
 namespace {

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "feedline/base/interruption.h"
 #include "feedline/formats/tfrecord.h"
+#include "feedline/loaders/decode/advice.h"
 #include "feedline/readers/feature_tensors.h"
 
 namespace feedline::loaders {
@@ -16,10 +17,6 @@ using Observations = SpecInference::Observations;
 
 std::string Subject(const ColumnInfo& column) {
   return Cat(column.is_feature_list ? "the feature list " : "the feature ", Quote(column.name));
-}
-
-bool IsRagged(const ColumnInfo& column) {
-  return column.ragged_rank > (column.is_feature_list ? 1 : 0);
 }
 
 bool Reads(std::span<const ColumnInfo> columns, std::string_view name, bool is_list) {
@@ -193,10 +190,11 @@ std::string AdviceForMisfit(std::string_view record, std::span<const ColumnInfo>
     if (!inferred[i] || seen.possible == 0) continue;
     const int64_t length = column.inner_shape.CheckedNumElements().value_or(0);
     if (seen.most_values > 0 && DataTypeOf(seen.kind()) != column.dtype) {
-      if (!IsRagged(column)) return NoColumnHoldsBoth(columns, column);
+      if (!column.has_ragged_cells()) return NoColumnHoldsBoth(columns, column);
       declare(is_list, column.name, DataTypeOf(seen.kind()));  // It may have had no values so far.
-    } else if (!IsRagged(column) && (seen.present < seen.possible || seen.fewest_values != length ||
-                                     seen.most_values != length)) {
+    } else if (!column.has_ragged_cells() &&
+               (seen.present < seen.possible || seen.fewest_values != length ||
+                seen.most_values != length)) {
       declare(is_list, column.name, column.dtype);
     }
   }

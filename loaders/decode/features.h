@@ -99,18 +99,6 @@ StatusOr<std::vector<FeatureRequest>> Select(const std::vector<FeatureRequest>& 
 std::vector<bool> WhichAreInferred(const std::vector<FeatureRequest>& selected,
                                    const std::vector<FeatureRequest>& requests, bool infers);
 
-// The one that takes the fewest edits to make `name` of, letter case aside.
-std::optional<std::string> NearestName(std::string_view name, std::span<const std::string> names);
-
-// "'a.csv'" or "'a.csv' and 2 more files".
-std::string DescribeFiles(std::span<const std::string> paths);
-
-// As they are written in a call from Python: 'name' and 'float32'.
-std::string PythonString(std::string_view text);
-std::string PythonType(DataType dtype);
-// What follows the error for a record that inference did not foresee.
-std::string HowToDeclare(std::string_view arguments);
-
 // The defaults, as text that differs if they do.
 std::string DescribeDefaults(const std::vector<FeatureRequest>& features);
 

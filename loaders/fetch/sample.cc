@@ -5,10 +5,12 @@
 #include <mutex>
 #include <tuple>
 
+#include "feedline/base/cores.h"
 #include "feedline/base/for_each.h"
 #include "feedline/base/interruption.h"
 #include "feedline/base/out_of_memory.h"
 #include "feedline/base/worker_pool.h"
+#include "feedline/io/storage/url.h"
 
 namespace feedline::loaders {
 namespace {
@@ -38,10 +40,6 @@ struct Stretch {
   uint64_t bytes;
   uint64_t bytes_if_unsplit;
 };
-
-bool IsInStore(std::string_view path) {
-  return path.find("://") != std::string_view::npos && !path.starts_with("file://");
-}
 
 uint64_t ShareOf(uint64_t amount, uint64_t part, uint64_t whole) {
   return static_cast<uint64_t>(static_cast<long double>(amount) * part /
@@ -93,13 +91,12 @@ class Look {
   Look(const LoaderOptions& options, const Sampler& sampler)
       : options_(options),
         sampler_(sampler),
-        in_store_(std::ranges::any_of(options.files, IsInStore)),
+        in_store_(std::ranges::any_of(options.files, IsRemote)),
         effort_(in_store_ ? kInStore : kOnDisk),
         bytes_(sampler.bytes.value_or(effort_.bytes)),
         // Those that read a store mostly wait.
-        threads_(in_store_
-                     ? kMostSamplingThreads / 2
-                     : std::min(WorkerPool(options.threads).threads(), kMostSamplingThreads)) {}
+        threads_(in_store_ ? kMostSamplingThreads / 2
+                           : std::min(ThreadsFor(options.threads), kMostSamplingThreads)) {}
 
   StatusOr<Coverage> Run() {
     if (sampler_.has_enough) {

@@ -27,9 +27,8 @@ std::vector<std::string> ColumnsOf(const Format& format) {
   std::vector<std::string> columns;
   for (const ColumnInfo& column : format.columns) {
     columns.push_back(Cat(column.is_feature_list ? "the feature list " : "", Quote(column.name),
-                          " as ",
-                          column.ragged_rank > (column.is_feature_list ? 1 : 0) ? "ragged " : "",
-                          column.dtype, column.inner_shape));
+                          " as ", column.has_ragged_cells() ? "ragged " : "", column.dtype,
+                          column.inner_shape));
   }
   return columns;
 }

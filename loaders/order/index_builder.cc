@@ -240,6 +240,22 @@ Status IndexProgress::Show() {
   return OkStatus();
 }
 
+Status ForEachFile(WorkerPool& workers, FileSystem& files, std::span<const std::string_view> paths,
+                   IndexProgress& progress, absl::FunctionRef<Status(size_t)> read) {
+  std::mutex mutex;
+  FilesAhead ahead(files);
+  int64_t started = 0;
+  const auto job = [&](size_t i) {
+    {
+      // The files that other workers are about to open stay announced.
+      const std::lock_guard lock(mutex);
+      ahead.MoveTo(paths, std::max<int64_t>(0, started++ - workers.threads()));
+    }
+    return read(i);
+  };
+  return ForEach(workers, paths.size(), job, [&] { return progress.Show(); });
+}
+
 Status BuildIndexes(const Subject& subject, std::span<BuildJob> jobs) {
   IndexProgress progress(jobs.size());
   std::vector<std::unique_ptr<Builder>> builders(jobs.size());
@@ -264,20 +280,10 @@ Status BuildIndexes(const Subject& subject, std::span<BuildJob> jobs) {
     FL_RETURN_IF_ERROR(builders[i]->ReadStart(workers));
   }
 
-  std::mutex mutex;
-  FilesAhead ahead(subject.files());
-  size_t started = 0;
-  const auto build = [&](size_t i) {
-    {
-      // The files that other workers are about to open stay announced.
-      const std::lock_guard lock(mutex);
-      ahead.MoveTo(paths,
-                   std::max<int64_t>(0, static_cast<int64_t>(started++) - workers.threads()));
-    }
+  return ForEachFile(workers, subject.files(), paths, progress, [&](size_t i) {
     if (builders[i] == nullptr) FL_RETURN_IF_ERROR(start(i));
     return std::exchange(builders[i], nullptr)->ReadRest();
-  };
-  return ForEach(workers, jobs.size(), build, [&] { return progress.Show(); });
+  });
 }
 
 Damage ToDamage(const ListedDamage& listed, const std::string& path) {

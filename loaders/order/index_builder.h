@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "feedline/base/for_each.h"
 #include "feedline/base/progress.h"
 #include "feedline/base/worker_pool.h"
 #include "feedline/loaders/format.h"
@@ -44,6 +45,10 @@ class IndexProgress {
   std::atomic<size_t> files_done_ = 0;
   Progress line_{/*wanted=*/true};
 };
+
+// As ForEach, for files that `read` opens. It announces them, and shows the progress.
+Status ForEachFile(WorkerPool& workers, FileSystem& files, std::span<const std::string_view> paths,
+                   IndexProgress& progress, absl::FunctionRef<Status(size_t)> read);
 
 // One index that is to be built.
 struct BuildJob {

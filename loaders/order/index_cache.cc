@@ -8,6 +8,7 @@
 
 #include "feedline/base/fingerprint.h"
 #include "feedline/base/interruption.h"
+#include "feedline/io/storage/memory_file.h"
 
 namespace feedline::loaders::indexing {
 namespace {

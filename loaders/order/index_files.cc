@@ -1,7 +1,6 @@
 #include "feedline/loaders/order/index_files.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "feedline/base/interruption.h"
 
@@ -62,11 +61,7 @@ StatusOr<const IndexFiles::Table*> IndexFiles::Load(int64_t file, indexing::Stor
 
 StatusOr<const IndexFiles::Table*> IndexFiles::Rebuild(int64_t file, const Table* broken,
                                                        Trust trust) {
-  std::unique_lock lock(rebuilding_, std::defer_lock);
-  while (!lock.try_lock()) {
-    std::this_thread::sleep_for(kInterruptionInterval);
-    FL_RETURN_IF_ERROR(ScopedInterruption::Check());
-  }
+  FL_ASSIGN_OR_RETURN(const auto lock, LockInterruptibly(rebuilding_));
   if (beyond_repair_.contains(file)) return beyond_repair_[file];
   if (const Table* const now = current_[file]; now != broken) return now;
 

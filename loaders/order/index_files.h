@@ -88,7 +88,7 @@ class IndexFiles {
 
   std::mutex tables_mutex_;
   std::deque<Table> tables_;
-  std::mutex rebuilding_;
+  std::timed_mutex rebuilding_;
   std::map<int64_t, Status> beyond_repair_;  // Guarded by `rebuilding_`.
 };
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "feedline/base/bytes.h"
 #include "feedline/base/crc32c.h"
 #include "feedline/base/interruption.h"
 #include "feedline/io/stream/deflate_decoder.h"
@@ -12,7 +13,6 @@
 namespace feedline::loaders::indexing {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
 static_assert(sizeof(PageRef) == 24 && sizeof(PointRef) == 32);
 
 // The last character is the version of the format.
@@ -30,13 +30,6 @@ Status Damaged(std::string_view part) { return errors::Internal("its ", part, " 
 
 uint64_t ExtendDigest(uint64_t digest, const Entry& entry) {
   return (digest + 1 + (entry.length << 32) + entry.checksum) * kDigestFactor;
-}
-
-template <typename T>
-T Load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
 }
 
 template <typename T>
@@ -146,33 +139,6 @@ uint64_t RowsOf(const Summary& summary, const Directory& directory, size_t page)
   return (last ? summary.records : directory.pages[page + 1].first_row) -
          directory.pages[page].first_row;
 }
-
-class MemoryReader final : public InputFile {
- public:
-  explicit MemoryReader(std::shared_ptr<const std::string> bytes) : bytes_(std::move(bytes)) {}
-
-  StatusOr<size_t> Read(uint64_t offset, std::span<char> out) override {
-    return offset < bytes_->size() ? bytes_->copy(out.data(), out.size(), offset) : 0;
-  }
-  std::optional<uint64_t> size() const override { return bytes_->size(); }
-
- private:
-  const std::shared_ptr<const std::string> bytes_;
-};
-
-class MemoryWriter final : public OutputFile {
- public:
-  explicit MemoryWriter(std::shared_ptr<std::string> bytes) : bytes_(std::move(bytes)) {}
-
-  Status Write(std::string_view bytes) override {
-    bytes_->append(bytes);
-    return OkStatus();
-  }
-  Status Close() override { return OkStatus(); }
-
- private:
-  const std::shared_ptr<std::string> bytes_;
-};
 
 }  // namespace
 
@@ -385,14 +351,6 @@ Entry Page::operator[](size_t i) const {
   };
   return {Load<uint64_t>(bytes_.data()) + take(offset_width), take(length_width),
           static_cast<uint32_t>(take(kChecksumBytes))};
-}
-
-std::unique_ptr<InputFile> MemoryInput(std::shared_ptr<const std::string> bytes) {
-  return std::make_unique<MemoryReader>(std::move(bytes));
-}
-
-std::unique_ptr<OutputFile> MemoryOutput(std::shared_ptr<std::string> bytes) {
-  return std::make_unique<MemoryWriter>(std::move(bytes));
 }
 
 }  // namespace feedline::loaders::indexing

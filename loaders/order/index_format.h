@@ -169,11 +169,6 @@ class Page {
   size_t size_ = 0;
 };
 
-// `bytes` as a file.
-std::unique_ptr<InputFile> MemoryInput(std::shared_ptr<const std::string> bytes);
-// Appends to `bytes`.
-std::unique_ptr<OutputFile> MemoryOutput(std::shared_ptr<std::string> bytes);
-
 }  // namespace feedline::loaders::indexing
 
 #endif  // FEEDLINE_LOADERS_ORDER_INDEX_FORMAT_H_

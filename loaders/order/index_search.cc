@@ -12,6 +12,7 @@
 #include "feedline/formats/tfrecord.h"
 #include "feedline/io/storage/fetcher.h"
 #include "feedline/io/storage/files_ahead.h"
+#include "feedline/io/storage/memory_file.h"
 #include "feedline/io/storage/url.h"
 
 namespace feedline::loaders::indexing {

@@ -4,8 +4,6 @@
 
 #include "feedline/base/crc32c.h"
 #include "feedline/base/fingerprint.h"
-#include "feedline/base/for_each.h"
-#include "feedline/io/storage/files_ahead.h"
 
 namespace feedline::loaders::indexing {
 namespace {
@@ -38,8 +36,7 @@ Status ReadFiles(const Subject& subject, const std::vector<size_t>& wanted, Whol
   IndexProgress progress(wanted.size());
   WorkerPool workers(subject.options.threads);
   std::mutex mutex;
-  FilesAhead ahead(subject.files());
-  int64_t started = 0;
+
   const auto read = [&](size_t i) -> Status {
     Entry& entry = whole.entries[wanted[i]];
     CursorOptions options{.compression = subject.options.compression};
@@ -51,10 +48,7 @@ Status ReadFiles(const Subject& subject, const std::vector<size_t>& wanted, Whol
         return OkStatus();
       };
     }
-    {
-      const std::lock_guard lock(mutex);
-      ahead.MoveTo(paths, std::max<int64_t>(0, started++ - workers.threads()));
-    }
+
     FL_ASSIGN_OR_RETURN(
         const CursorPtr cursor,
         subject.format.records.open(subject.files(), subject.path(wanted[i]), options));
@@ -64,7 +58,7 @@ Status ReadFiles(const Subject& subject, const std::vector<size_t>& wanted, Whol
     progress.Count(1, 1);
     return OkStatus();
   };
-  return ForEach(workers, wanted.size(), read, [&] { return progress.Show(); });
+  return ForEachFile(workers, subject.files(), paths, progress, read);
 }
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "feedline/io/memory/prefetch.h"
+#include "feedline/io/memory/scattered_copy.h"
+
 namespace feedline::loaders {
 namespace {
 
-constexpr size_t kCacheLine = 64;
 // Every slot misses the cache twice: at itself and at its bytes.
 constexpr size_t kSlotsAhead = 8;
 
@@ -54,7 +56,7 @@ struct ShufflePool::Slot {
 ShufflePool::ShufflePool(size_t capacity, bool has_keys, Philox random)
     : capacity_(capacity),
       has_keys_(has_keys),
-      slots_(std::make_shared<SlotPool<Slot>>()),
+
       draws_{random} {}
 
 std::vector<Origin> ShufflePool::origins() const {
@@ -68,16 +70,14 @@ std::vector<Origin> ShufflePool::origins() const {
 }
 
 void ShufflePool::Exchange(const RecordRows& records, RecordRows& out) {
-  const std::span<Slot* const> slots = slots_->Take(records.size());
+  const std::span<Slot* const> slots = slots_.Take(records.size());
   auto sole = records.sole_owners.begin();
   for (size_t row = 0; row < slots.size(); ++row) {
     PrefetchSlot(slots, row + 2 * kSlotsAhead);
     if (row + kSlotsAhead < slots.size()) {
       const Slot& soon = *slots[row + kSlotsAhead];
       const size_t wanted = soon.value.size() < kLongRowBytes ? soon.capacity : 1;
-      for (size_t at = 0; at < std::min(wanted, kLongRowBytes); at += kCacheLine) {
-        PrefetchForWriting(soon.own_bytes() + at);
-      }
+      PrefetchBytes<true>(soon.own_bytes(), wanted, kLongRowBytes);
     }
     slots[row]->origin = records.origins[row];
     if (sole != records.sole_owners.end() && sole->first == row) {
@@ -111,11 +111,11 @@ void ShufflePool::Lend(std::vector<Slot*> drawn, RecordRows& out) {
     if (has_keys_) out.keys.push_back(drawn[row]->key());
     if (drawn[row]->capacity == 0) out.owners.push_back(std::move(drawn[row]->memory));
   }
-  out.owners.push_back(slots_->Lease(std::move(drawn)));
+  out.owners.push_back(slots_.Lease(std::move(drawn)));
 }
 
 void ShufflePool::Reserve(std::span<const Origin> origins) {
-  const std::span<Slot* const> slots = slots_->Take(origins.size());
+  const std::span<Slot* const> slots = slots_.Take(origins.size());
   draws_.items.assign(slots.begin(), slots.end());
   for (size_t i = 0; i < slots.size(); ++i) slots[i]->origin = origins[i];
 }

@@ -40,7 +40,7 @@ class ShufflePool {
 
   const size_t capacity_;
   const bool has_keys_;
-  const std::shared_ptr<SlotPool<Slot>> slots_;
+  SlotPool<Slot> slots_;
   ShuffleDraws<Slot*> draws_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "feedline/loaders/decode/advice.h"
 #include "feedline/loaders/decode/cells.h"
 #include "feedline/loaders/decode/column_tensors.h"
 #include "feedline/loaders/decode/stored_numbers.h"

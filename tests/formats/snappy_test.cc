@@ -1,9 +1,8 @@
-#include "snappy.h"
-
 #include <random>
 
 #include "feedline/io/stream/snappy_blocks.h"
 #include "feedline/tests/formats/cursor_testing.h"
+#include "snappy.h"
 
 namespace feedline {
 namespace {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "feedline/base/crc32c.h"
+#include "feedline/io/storage/memory_file.h"
 #include "feedline/loaders/order/index_format.h"
 #include "feedline/tests/fuzz/targets.h"
 
@@ -25,7 +26,7 @@ void RunIndex(std::string_view input) {
     const uint32_t checksum = ChecksumOf(input, trailer - size, size);
     std::memcpy(&(*bytes)[trailer + sizeof size], &checksum, sizeof checksum);
   }
-  const std::unique_ptr<InputFile> file = indexing::MemoryInput(bytes);
+  const std::unique_ptr<InputFile> file = MemoryInput(bytes);
   StatusOr<indexing::Summary> summary = indexing::ReadSummary(*file);
   if (!summary.ok()) return;
   summary->directory_checksum = ChecksumOf(
@@ -56,7 +57,7 @@ std::vector<std::string> IndexSeeds() {
   std::vector<std::string> seeds;
   for (const uint64_t rows : {0, 3, 300}) {
     const auto bytes = std::make_shared<std::string>();
-    const std::unique_ptr<OutputFile> out = indexing::MemoryOutput(bytes);
+    const std::unique_ptr<OutputFile> out = MemoryOutput(bytes);
     indexing::IndexWriter writer(*out);
     indexing::Pages pages;
     for (uint64_t row = 0; row < rows; ++row) {

@@ -4,12 +4,10 @@
 #include <cstring>
 
 #include "absl/strings/numbers.h"
-#include "feedline/formats/example/wire.h"
+#include "feedline/base/bytes.h"
 
 namespace feedline::writers {
 namespace {
-
-using wire::Load;
 
 // A format that has numbers in buffer 1.
 struct NumberFormat {

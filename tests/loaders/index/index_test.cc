@@ -1,7 +1,6 @@
 // The index and fetching by number, against the cursors. tests/python has the cases of processes.
 #include <gmock/gmock.h>
 #include <lmdb.h>
-#include "snappy.h"
 
 #include <filesystem>
 #include <fstream>
@@ -21,6 +20,7 @@
 #include "feedline/readers/lmdb_cursor.h"
 #include "feedline/tests/support/fake_files.h"
 #include "feedline/tests/support/status_matchers.h"
+#include "snappy.h"
 
 namespace feedline::loaders {
 namespace {

@@ -1,11 +1,10 @@
 #include "feedline/runtime/import/tensor_proto.h"
 
-#include "google/protobuf/text_format.h"
-
 #include <random>
 
 #include "feedline/proto/tensor.pb.h"
 #include "feedline/tests/support/status_matchers.h"
+#include "google/protobuf/text_format.h"
 
 namespace feedline {
 namespace {

@@ -1,0 +1,40 @@
+// Asking for memory a little ahead of its use, where the processor cannot foresee it.
+#ifndef FEEDLINE_IO_MEMORY_PREFETCH_H_
+#define FEEDLINE_IO_MEMORY_PREFETCH_H_
+
+#include <algorithm>
+#include <cstddef>
+
+namespace feedline {
+
+inline constexpr size_t kCacheLine = 64;
+
+// Asks for the cache line at `address` as its only holder, which a line that another core has read
+// needs before it can be written.
+inline void PrefetchForWriting(const void* address) {
+#ifdef __x86_64__
+  // The compiler emits this only with a flag, though processors that lack it ignore it.
+  asm("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
+// The same for reading, or for writing, the lines of `bytes` from `start` on. It stops after
+// `most`, from where the processor follows by itself.
+template <bool kForWriting = false>
+[[gnu::always_inline]] inline void PrefetchBytes(const void* start, size_t bytes,
+                                                 size_t most = 16 * kCacheLine) {
+  if (bytes == 0) return;
+  const auto fetch = [start](size_t at) {
+    const char* const address = static_cast<const char*>(start) + at;
+    kForWriting ? PrefetchForWriting(address) : __builtin_prefetch(address);
+  };
+  bytes = std::min(bytes, most);
+  for (size_t at = 0; at < bytes; at += kCacheLine) fetch(at);
+  fetch(bytes - 1);
+}
+
+}  // namespace feedline
+
+#endif  // FEEDLINE_IO_MEMORY_PREFETCH_H_
