@@ -9,30 +9,34 @@ namespace feedline {
 
 inline constexpr size_t kCacheLine = 64;
 
-// Asks for the cache line at `address` as its only holder, which a line that another core has read
-// needs before it can be written.
+// Asks for the cache line at `address`.
+inline void PrefetchForReading(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // GCC drops the calls of a function that does nothing but prefetch.
+}
+
+// The same as its only holder, which a line that another core has read needs before it can be
+// written.
 inline void PrefetchForWriting(const void* address) {
 #ifdef __x86_64__
   // The compiler emits this only with a flag, though processors that lack it ignore it.
   asm("prefetchw (%0)" : : "r"(address));
 #else
   __builtin_prefetch(address, 1);
+  asm volatile("");
 #endif
 }
 
-// The same for reading, or for writing, the lines of `bytes` from `start` on. It stops after
-// `most`, from where the processor follows by itself.
+// Either of them for the lines of `bytes` from `start` on. It stops after `most`, from where the
+// processor follows by itself.
 template <bool kForWriting = false>
-[[gnu::always_inline]] inline void PrefetchBytes(const void* start, size_t bytes,
-                                                 size_t most = 16 * kCacheLine) {
+inline void PrefetchBytes(const void* start, size_t bytes, size_t most = 16 * kCacheLine) {
   if (bytes == 0) return;
-  const auto fetch = [start](size_t at) {
-    const char* const address = static_cast<const char*>(start) + at;
-    kForWriting ? PrefetchForWriting(address) : __builtin_prefetch(address);
-  };
+  constexpr auto kFetch = kForWriting ? PrefetchForWriting : PrefetchForReading;
+  const auto* const first = static_cast<const char*>(start);
   bytes = std::min(bytes, most);
-  for (size_t at = 0; at < bytes; at += kCacheLine) fetch(at);
-  fetch(bytes - 1);
+  for (size_t at = 0; at < bytes; at += kCacheLine) kFetch(first + at);
+  kFetch(first + bytes - 1);
 }
 
 }  // namespace feedline

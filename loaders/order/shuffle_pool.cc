@@ -63,7 +63,7 @@ std::vector<Origin> ShufflePool::origins() const {
   const std::vector<Slot*>& slots = draws_.items;
   std::vector<Origin> origins(slots.size());
   for (size_t i = 0; i < slots.size(); ++i) {
-    if (i + 2 * kSlotsAhead < slots.size()) __builtin_prefetch(&slots[i + 2 * kSlotsAhead]->origin);
+    if (i + 2 * kSlotsAhead < slots.size()) PrefetchForReading(&slots[i + 2 * kSlotsAhead]->origin);
     origins[i] = slots[i]->origin;
   }
   return origins;
