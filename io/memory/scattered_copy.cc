@@ -7,9 +7,9 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#endif
 
 #include "feedline/io/memory/prefetch.h"
-#endif
 
 namespace feedline {
 namespace {
